@@ -1,0 +1,28 @@
+"""Settings, read from `DDCF_*` environment variables."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str | None = field(default=None, repr=False)
+    redis_url: str | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+    read_key: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        def read(name: str) -> str | None:
+            return os.environ.get(f"DDCF_{name}", "").strip() or None
+
+        home = Path(read("HOME") or "ddcf-data").expanduser().absolute()
+        return cls(home, read("DATABASE_URL"), read("REDIS_URL"), read("API_KEY"), read("READ_KEY"))
+
+    @property
+    def models(self) -> Path:
+        """The folder that holds one artifact per model id."""
+        return self.home / "models"

@@ -1,0 +1,43 @@
+"""What the numbers in a rating column mean."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Mask
+
+CUSTOMARY = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100))
+OUTLIER_SHARE = 0.002
+
+
+class Scale(NamedTuple):
+    """The lowest and the highest rating, and the least one that counts as a like."""
+
+    low: float
+    high: float
+    like: float
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        """Read the scale off the ratings. A few stray values, such as a 55 for a 5, do not stretch it."""
+        shares = [OUTLIER_SHARE, 1 - OUTLIER_SHARE, 0.85]
+        low, high, upper = np.quantile(values, shares, method="nearest").tolist()
+        like = low + 0.75 * (high - low)
+        # Play counts and the like have a long tail, whose top quarter would hold next to nothing.
+        return cls(low, high, upper if low < upper < like else like)
+
+    @property
+    def accepted(self) -> tuple[float, float]:
+        """The range for new ratings: the narrowest customary scale that holds this one, if any does."""
+        holding = ((low, high) for low, high in CUSTOMARY if low <= self.low and self.high <= high)
+        return next(holding, (self.low, self.high))
+
+    def strength(self, values: Floats) -> Floats:
+        """Map ratings into [0.2, 1]. The lowest stays above zero, because it still shows an intent."""
+        if self.high == self.low:
+            return np.where(values < self.low, 0.2, 1).astype(np.float32)
+        share = np.clip((values - self.low) / (self.high - self.low), 0, 1)
+        return (0.2 + 0.8 * share).astype(np.float32)
+
+    def liked(self, values: Floats) -> Mask:
+        return values >= self.like
