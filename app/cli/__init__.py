@@ -1,0 +1,44 @@
+"""The `ddcf` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from ddcf_core.errors import DDCFError
+
+TRAIN_EXTRA = {"charset_normalizer", "duckdb", "fastexcel", "polars", "pyarrow", "scipy", "torch", "tqdm"}
+
+
+class Commands(click.Group):
+    """Turns what a user can put right into a message and a non-zero status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on `ddcf ... | head`.
+        except DDCFError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            place = f": {error.filename}" if error.filename else ""
+            remedy = "Check the path, its permissions and the free disk space."
+            raise click.ClickException(f"{error.strerror or error}{place}. {remedy}") from error
+        except ModuleNotFoundError as error:
+            if error.name not in TRAIN_EXTRA:
+                raise
+            remedy = "Install the `train` extra: run `pip install '.[train]'` in the checkout."
+            raise click.ClickException(f"This command needs {error.name}. {remedy}") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ddcf")
+def main() -> None:
+    """Recommendations that people can steer.
+
+    \b
+    Start with:
+      ddcf train ratings.csv --items movies.csv
+      ddcf serve
+
+    Data and models live in DDCF_HOME (./ddcf-data).
+    """
