@@ -1,0 +1,23 @@
+"""Ratings, items and the models' records, in SQLite or PostgreSQL. The only SQL in the project."""
+
+from ddcf_core.db.database import DiskFullError, StorageError
+from ddcf_core.db.imports import Imported
+from ddcf_core.db.items import Item, ItemEdit
+from ddcf_core.db.models import ModelRecord, UnknownModelError
+from ddcf_core.db.ratings import Rating
+from ddcf_core.db.store import Store
+from ddcf_core.db.users import State, User
+
+__all__ = [
+    "DiskFullError",
+    "Imported",
+    "Item",
+    "ItemEdit",
+    "ModelRecord",
+    "Rating",
+    "State",
+    "StorageError",
+    "Store",
+    "UnknownModelError",
+    "User",
+]

@@ -1,0 +1,126 @@
+"""The embedded database."""
+
+import errno
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, QueuePool, create_engine
+
+from ddcf_core.db.database import LOCK_WAIT, Columns, Database, DiskFullError, StorageError
+
+SETTINGS = """
+    PRAGMA synchronous = FULL;  -- In WAL mode, nothing less survives a power cut.
+    PRAGMA secure_delete = ON;  -- A forgotten user leaves nothing in free pages.
+    PRAGMA journal_size_limit = 16000000;
+    PRAGMA cache_size = -16000;
+"""
+ROWS_PER_INSERT = 200  # Three times as quick as one statement for each row.
+
+
+class SQLite(Database):
+    embedded = True
+    phrases: ClassVar[dict[str, str]] = {
+        "in_ids": "IN (SELECT value FROM json_each(:ids))",
+        "object_of": "json_group_object",
+        "array_of": "json_group_array",
+        "greatest": "max",
+        "history": """json_array(
+            json_group_array(item_id), json_group_array(rating), json_group_array(rated_at))""",
+        "rows": """(
+            SELECT key AS number,
+                json_extract(value, '$[0]') AS user_id, json_extract(value, '$[1]') AS item_id,
+                json_extract(value, '$[2]') AS rating, json_extract(value, '$[3]') AS rated_at
+            FROM json_each(:rows) LIMIT -1 OFFSET 0)""",  # The OFFSET has each row parsed only once.
+    }
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # Before 3.51.3, SQLite is reported to corrupt a file that two connections write and checkpoint
+        # at once. Checkpoints run inside COMMIT, so one lock around each transaction rules that out.
+        self._turn = FileLock(f"{path}.lock")
+        engine = create_engine(
+            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, paramstyle="named"
+        )
+        super().__init__(engine, (sqlite3.DatabaseError,))
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+        try:
+            connection.executescript(SETTINGS)
+            if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+                with self._taking_turn(LOCK_WAIT):
+                    connection.execute("PRAGMA journal_mode = WAL")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _reading(self, patient: bool) -> Connection:
+        return self.engine.connect()
+
+    @contextmanager
+    def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
+        with self._taking_turn(-1 if patient else LOCK_WAIT):
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def _taking_turn(self, timeout: float) -> Iterator[None]:
+        try:
+            turn = self._turn.acquire(timeout, poll_interval=0.001)
+        except OSError as error:
+            raise self._explain(error) from None
+        with turn:
+            yield
+
+    def _explain(self, error: BaseException) -> StorageError:
+        name = getattr(error, "sqlite_errorname", "")
+        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE") or (
+            getattr(error, "errno", None) == errno.ENOSPC
+        ):
+            return DiskFullError(
+                f"The disk is full, or failing, so nothing was written to {self._path}. Free some space "
+                "there (an import also needs room in TMPDIR) and try again."
+            )
+        if name == "SQLITE_BUSY" or isinstance(error, Timeout):
+            return StorageError("Another process, such as an import, is writing. Try again when it is done.")
+        if name in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            return StorageError(f"The database {self._path} is damaged ({error}). Restore it from a backup.")
+        return StorageError(f"Cannot use the database {self._path} ({error}). Check it and its permissions.")
+
+    def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
+        connection.exec_driver_sql("PRAGMA temp.secure_delete = OFF")
+        connection.exec_driver_sql(
+            """CREATE TEMPORARY TABLE incoming (user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT,
+            PRIMARY KEY (user_id, item_id)) WITHOUT ROWID"""
+        )
+        driver: Any = connection.connection.driver_connection
+        driver.execute("BEGIN")  # Only the temporary file is locked.
+        for columns in batches:
+            cells: list[Any] = [None] * (4 * len(columns[0]))
+            for offset, column in enumerate(columns):
+                cells[offset::4] = column
+            for start in range(0, len(cells), 4 * ROWS_PER_INSERT):
+                part = cells[start : start + 4 * ROWS_PER_INSERT]
+                driver.execute(
+                    f"""INSERT INTO incoming VALUES {",".join(["(?,?,?,?)"] * (len(part) // 4))}
+                    ON CONFLICT DO UPDATE SET rating = excluded.rating, rated_at = excluded.rated_at
+                    WHERE excluded.rated_at >= rated_at""",
+                    part,
+                )
+        driver.execute("COMMIT")
+
+    def after_import(self, connection: Connection) -> None:
+        """Nothing: every query follows a primary key, so the planner needs no statistics."""
+
+    def after_forgetting(self) -> None:
+        """Empty the log, which still holds the old pages. Beside a long read, later writes replace them."""
+        with suppress(sqlite3.Error, StorageError), closing(self._connect()) as connection:
+            connection.execute("PRAGMA busy_timeout = 50")
+            with self._taking_turn(1):
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,76 @@
+import pytest
+
+from ddcf_core.db import Item, Rating, UnknownModelError
+from tests.db.helpers import standing
+
+
+def test_changes_are_read_since_a_revision_in_the_order_of_creation(store):
+    for name in "cab":
+        store.rate([[Rating("u", name, 3)]])
+    revision, items = store.items()
+    assert items == [Item("c"), Item("a"), Item("b")]
+    store.rate([[Rating("v", "a", 3)]])
+    assert store.edit_item("a", title="") == (Item("a"), False)
+    assert store.items(revision) == (revision, [])
+
+    assert store.edit_item("d", "Dune", ["Sci-Fi"]) == (Item("d", "Dune", ("Sci-Fi",)), True)
+    store.edit_item("b", hidden=True)
+    store.delete_item("c")
+    latest, changed = store.items(revision)
+    assert changed == [Item("c", deleted=True), Item("b", hidden=True), Item("d", "Dune", ("Sci-Fi",))]
+    assert revision < latest == store.revisions([])[0].catalogue
+
+
+def test_deleting_an_item_takes_its_ratings_until_it_is_rated_again(store):
+    store.edit_item("a", "Alien")
+    store.rate([[Rating("u", "a", 3, 10), Rating("v", "b", 3)]])
+    before = store.revisions("uv")[1]
+    assert store.delete_item("a")
+    assert not store.delete_item("a")
+    after = store.revisions("uv")[1]
+    assert (after["u"] != before["u"], after["v"] == before["v"]) == (True, True)
+    assert store.edit_item("a", "Alien", create=False) is None
+    store.rate([[Rating("u", "a", 3, 10)]])
+    assert (standing(store), store.item("a")) == ({("v", "b"): 3}, None)
+    store.rate([[Rating("w", "a", 3)]])
+    assert store.item("a") == Item("a")
+
+
+def test_search_ignores_case_accents_and_word_order(store):
+    titles = ["Les Misérables", "The Star Wars Story", "Star Wars", "100% Wolf", "Star Trek"]
+    store.import_data(items=[(str(number), title, None, None) for number, title in enumerate(titles)])
+    store.delete_item("4")
+
+    def found(query, limit=10, offset=0):
+        return [item.title for item in store.search_items(query, limit, offset)]
+
+    assert found("MISERABLES") == found("misérables") == ["Les Misérables"]
+    assert found("star") == found("wars star") == ["Star Wars", "The Star Wars Story"]
+    assert found("%") == found("3") == ["100% Wolf"]
+    assert found("_") == found(" ".join(map(str, range(2000)))) == []
+    assert found("", 2, 1) == titles[1:3]
+
+
+def test_models_are_recorded_activated_and_removed(store):
+    store.add_model("old", 2, 3, {"ndcg": 0.25})
+    store.add_model("new", 4, 5, {}, rejected="collapsed")
+    assert [(m.id, m.users, m.items, m.metrics, m.rejected) for m in store.models()] == [
+        ("new", 4, 5, {}, "collapsed"),
+        ("old", 2, 3, {"ndcg": 0.25}, None),
+    ]
+    assert store.active_model() is None
+    store.activate_model("old")
+    assert (store.remove_model("old"), store.remove_model("new")) == (False, True)
+    with pytest.raises(UnknownModelError):
+        store.activate_model("new")
+    assert store.active_model() == store.revisions([])[0].active_model == "old"
+
+
+def test_renaming_an_intent_shows_in_the_state(store):
+    before = store.revisions([])[0].names
+    store.rename_intent("k", "Space")
+    store.rename_intent("k", "Space operas")
+    assert store.intent_names() == {"k": "Space operas"}
+    assert store.revisions([])[0].names != before
+    store.rename_intent("k", None)
+    assert store.intent_names() == {}

@@ -1,0 +1,96 @@
+"""The product as a user runs it: a home, its settings, the command and the service."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+from click.testing import CliRunner
+
+from app.cli import main
+from app.settings import Settings
+from ddcf_core.db import Store
+from tests.support.processes import Server, free_port
+
+DDCF = [sys.executable, "-m", "app"]
+
+
+class Service(Server):
+    """`ddcf serve`, with an httpx client as `http`."""
+
+    def __init__(self, deployment, arguments, ready):
+        self.port, self.ready = free_port(), ready
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = self.new_client()
+        command = [*DDCF, "serve", "--port", self.port, *arguments]
+        log = deployment.home.parent / f"serve-{self.port}.log"
+        super().__init__(command, log, env=deployment.environment())
+
+    def new_client(self, **options):
+        return httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False, **options)
+
+    def is_ready(self):
+        with suppress(httpx.TransportError):
+            return self.http.get(self.ready).status_code == 200
+
+    def ids(self, path, **parameters):
+        """The item ids of a list."""
+        reply = self.http.get(path, params=parameters or None)
+        assert reply.status_code == 200, reply.text
+        return [item["item_id"] for item in reply.json()["items"]]
+
+    def stop(self):
+        self.http.close()
+        super().stop()
+
+
+class Deployment:
+    """A home and its settings, given as keywords: redis_url=... sets DDCF_REDIS_URL."""
+
+    def __init__(self, home, **settings):
+        self.home = Path(home)
+        self.variables = {f"DDCF_{name.upper()}": value for name, value in settings.items() if value}
+        self.variables["DDCF_HOME"] = str(home)
+        self.settings = Settings(self.home, **settings)
+
+    def environment(self):
+        return os.environ | self.variables
+
+    def store(self):
+        return Store.open(self.home, self.settings.database_url, migrate=True)
+
+    def attempt(self, *arguments):
+        """Run the command in this process, which is quick. A traceback fails the test."""
+        return CliRunner().invoke(main, [*map(str, arguments)], env=self.variables, catch_exceptions=False)
+
+    def run(self, *arguments):
+        """The standard output of a command that must succeed."""
+        result = self.attempt(*arguments)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def spawn(self, *arguments, **options):
+        """The command as a process of its own, with both of its outputs in `stdout`."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen([*DDCF, *map(str, arguments)], env=self.environment(), **pipes, **options)
+
+    def serve(self, *arguments, ready="/readyz"):
+        """For use in `with`. Without a model, wait for "/healthz"."""
+        return Service(self, arguments, ready)
+
+    def copy(self, home, **settings):
+        """A deployment with this one's ratings, items and models, to change at will."""
+        other = Deployment(home, **settings)
+        if not other.settings.database_url:
+            shutil.copytree(self.home, home)
+            return other
+        shutil.copytree(self.settings.models, other.settings.models)
+        with self.store() as source, other.store() as target:
+            target.import_data([source.load_ratings()], [item[:4] for item in source.items()[1]])
+            for record in reversed(source.models()):
+                target.add_model(record.id, record.users, record.items, record.metrics, record.rejected)
+            target.activate_model(source.active_model())
+        return other
