@@ -92,7 +92,7 @@ class Database(ABC):
         """Turn the driver's failures into StorageError, without the statement or its values."""
         try:
             yield
-        except (DBAPIError, *self._failures) as error:
+        except Exception as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             if not isinstance(cause, self._failures):
                 raise
@@ -120,8 +120,10 @@ class Database(ABC):
         """The read of every request: compiled once, and run on a held connection of the driver's."""
         try:
             return self._fetch(self._idle.pop(), template, parameters)
-        except (IndexError, *self._failures):
-            pass  # None is idle, or this one dates from before a restart of the database.
+        except IndexError:
+            pass  # None is idle.
+        except self._failures:
+            pass  # It may date from before a restart of the database.
         with self.explained():
             return self._fetch(self._connect(), template, parameters)
 

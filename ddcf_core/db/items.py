@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Text, and_, cast, func, select, update
+from sqlalchemy import Connection, Text, and_, bindparam, cast, func, select, update
+from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Database, Queries, as_json, new_revision, now
 from ddcf_core.db.tables import items, state
@@ -62,11 +63,31 @@ class ItemQueries(Queries):
         with self._db.reading() as connection:
             return _find(connection, item_id)
 
-    def search_items(self, query: str, limit: int, offset: int = 0) -> list[Item]:
-        """Items whose title holds all the words, in any case or accent, closest first; or with that id."""
+    def titles(self, item_ids: Sequence[str]) -> dict[str, str]:
+        return dict(self._db.fetch("SELECT id, title FROM items WHERE id {in_ids}", ids=as_json(item_ids)))
+
+    def search_items(
+        self,
+        query: str,
+        limit: int,
+        offset: int = 0,
+        *,
+        categories: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        hidden: bool = False,
+    ) -> list[Item]:
+        """Items whose title holds all the words, in any case or accent, closest first; or with that id.
+
+        They are in any of the `categories`, if some are given. Hidden ones come only with `hidden`.
+        """
         words = fold(query).split()
         title = items.c.folded_title
-        found = ITEMS.where(~items.c.deleted)
+        found = ITEMS.where(~items.c.deleted, items.c.id.not_in(exclude))
+        if not hidden:
+            found = found.where(~items.c.hidden)
+        if categories:
+            in_any = self._db.sql("EXISTS (SELECT 1 FROM {elements}(categories) WHERE value {in_ids})")
+            found = found.where(in_any.bindparams(bindparam("ids", as_json(categories), NullType())))
         if words:
             # The longest words say most, and a database takes only so many conditions.
             held = [title.contains(word, autoescape=True) for word in sorted({*words}, key=len)[-20:]]

@@ -42,7 +42,8 @@ class ModelQueries(Queries):
 
     def active_model(self) -> str | None:
         with self._db.reading() as connection:
-            return connection.scalar(select(state.c.active_model))
+            active: str | None = connection.scalar(select(state.c.active_model))
+        return active
 
     def activate_model(self, model_id: str) -> None:
         with self._db.writing() as connection:

@@ -46,6 +46,7 @@ class PostgreSQL(Database):
     embedded = False
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "= ANY(ARRAY(SELECT json_array_elements_text(CAST(:ids AS json))))",
+        "elements": "json_array_elements_text",
         "object_of": "json_object_agg",
         "array_of": "json_agg",
         "greatest": "greatest",

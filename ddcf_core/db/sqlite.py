@@ -25,6 +25,7 @@ class SQLite(Database):
     embedded = True
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "IN (SELECT value FROM json_each(:ids))",
+        "elements": "json_each",
         "object_of": "json_group_object",
         "array_of": "json_group_array",
         "greatest": "max",

@@ -7,7 +7,7 @@ REVISION = "0001"
 
 Id = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts by bytes in both databases.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
-Number = Double().with_variant(Numeric(asdecimal=False), "sqlite")  # Whole numbers take one byte there.
+Number = Double[float]().with_variant(Numeric(asdecimal=False), "sqlite")  # Packs whole numbers.
 Microseconds = BigInteger
 
 metadata = MetaData()

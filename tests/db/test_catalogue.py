@@ -51,6 +51,24 @@ def test_search_ignores_case_accents_and_word_order(store):
     assert found("", 2, 1) == titles[1:3]
 
 
+def test_search_filters_before_paging(store):
+    rows = [
+        ("a", "Film", ["Comédie"], False),
+        ("b", "Film", ["Drama", "War"], True),
+        ("c", "Film", [], False),
+    ]
+    store.import_data(items=rows)
+
+    def found(**filters):
+        return [item.id for item in store.search_items("film", 2, **filters)]
+
+    assert found() == ["a", "c"]
+    assert found(exclude=["a"], hidden=True) == ["b", "c"]
+    assert found(categories=["War", "Comédie"], hidden=True) == ["a", "b"]
+    assert found(categories=["Com"]) == []
+    assert store.titles(["b", "z"]) == {"b": "Film"}
+
+
 def test_models_are_recorded_activated_and_removed(store):
     store.add_model("old", 2, 3, {"ndcg": 0.25})
     store.add_model("new", 4, 5, {}, rejected="collapsed")
