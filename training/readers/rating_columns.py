@@ -1,0 +1,108 @@
+"""Which columns of a rating file hold the user, the item, the rating and the time."""
+
+from functools import partial
+
+from ddcf_core.errors import InputError
+from training.readers.cells import is_number, mostly, read_rating, reads, shown
+from training.readers.columns import Columns
+from training.readers.names import CATEGORIES, ITEM, RATING, TIME, TITLE, USER, is_id
+from training.readers.options import ReadOptions
+from training.readers.table import Table
+from training.readers.times import looks_like_times
+
+ROLES = (USER, ITEM, RATING, TIME)
+NOT_RATINGS = "this does not look like a file of ratings"
+AS_ITEMS = "If it is the item file, pass it with --items"
+
+
+def flags_of(options: ReadOptions) -> list[str | None]:
+    return [options.user_column, options.item_column, options.rating_column, options.time_column]
+
+
+def rating_columns(table: Table, options: ReadOptions) -> Columns:
+    if len(table.names) < 2:
+        raise InputError(f"{NOT_RATINGS}: it has one column, and needs at least a user and an item.")
+    columns = Columns(table, dict(zip(ROLES, flags_of(options), strict=True)), required=(USER, ITEM))
+    if table.has_header:
+        by_header(table, columns)
+    else:
+        by_position(table, columns)
+    columns.require()
+    if (at := columns.get(RATING)) is not None and table.sample(at) and not holds_ratings(table, at):
+        example = next(cell for cell in table.sample(at) if not reads(read_rating, cell))
+        if not table.has_header:
+            raise InputError(
+                f"{NOT_RATINGS}: {table.label(at)} holds {shown(example)} where a rating should be. "
+                f"{AS_ITEMS}. Otherwise give the rating's position with --rating-column, or pass it none."
+            )
+    return columns
+
+
+def holds_ratings(table: Table, column: int) -> bool:
+    return mostly(partial(reads, read_rating), table.sample(column))
+
+
+def by_header(table: Table, columns: Columns) -> None:
+    names = table.names
+    columns.by_name(USER)
+    if USER not in columns.found and (
+        described := [n for n in names if TITLE.knows(n) or CATEGORIES.knows(n)]
+    ):
+        raise InputError(
+            f"{NOT_RATINGS}: it has {shown(described[0])} and no user column. {AS_ITEMS}. "
+            f"Otherwise name the user with --user-column: {columns.listed(columns.free())}."
+        )
+    columns.by_name(ITEM)
+    columns.by_name(RATING, lambda at: holds_ratings(table, at))
+    columns.by_name(RATING)  # Its cells will be reported as bad rows, rather than every rating as a 1.
+    columns.by_name(TIME, lambda at: looks_like_times(table.sample(at)))
+    columns.by_name(TIME)
+
+    def ids() -> list[int]:
+        found = [at for at in columns.spare() if is_id(names[at])]
+        return [at for at in found if names[at].lower() != "id"]
+
+    def others() -> list[int]:
+        return [
+            at for at in columns.spare() if not any(role.knows(names[at]) for role in (*ROLES, CATEGORIES))
+        ]
+
+    for role, other in ((ITEM, USER), (USER, ITEM)):
+        if other in columns.found:
+            columns.settle(role, ids() or others())
+    columns.require()
+    plain = [at for at in others() if not is_id(names[at])]
+    times = [at for at in plain if looks_like_times(table.sample(at))]
+    columns.settle(RATING, [at for at in plain if at not in times and holds_ratings(table, at)])
+    if len(times) == 1:
+        columns.settle(TIME, times)
+
+
+def by_position(table: Table, columns: Columns) -> None:
+    free = [at for at in columns.free() if table.sample(at)]
+    if len(free) > 1 and not columns.found:
+        first, second = table.sample(free[0]), table.sample(free[1])
+        if len(free) == 2 and len(set(first)) == len(first) and mostly(lambda cell: " " in cell, second):
+            raise InputError(f"{NOT_RATINGS}: it seems to hold ids and titles. {AS_ITEMS}.")
+        counts = any(first == [str(start + at) for at in range(len(first))] for start in (0, 1))
+        if (
+            counts
+            and len(free) > 3
+            and holds_ratings(table, free[3])
+            and mostly(is_short, table.sample(free[3]))
+        ):
+            raise InputError(
+                "column 1 may be the user or a row number. Add a header, or give the user's position "
+                "with --user-column; the item, rating and time are taken from the columns after it."
+            )
+    columns.settle(USER, free[:1])
+    user = columns.get(USER) or 0
+    free = [at for at in free if at > user] if user == 1 and 0 in free and ITEM not in columns.found else free
+    for role in ROLES[1:]:
+        free = [at for at in free if at in columns.free()]
+        if not (role == RATING and len(free) == 1 and looks_like_times(table.sample(free[0]))):
+            columns.settle(role, free[:1])
+
+
+def is_short(cell: str) -> bool:
+    return is_number(cell) and len(cell) < 5

@@ -1,0 +1,148 @@
+"""Text files, plain or gzipped: delimited, or JSON Lines."""
+
+import csv
+import gzip
+import io
+import json
+import math
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+import clevercsv
+from charset_normalizer import from_bytes
+
+from ddcf_core.errors import InputError
+from training.readers.rows import Broken, Row, Source, as_text
+
+LONGEST_LINE = 1_000_000
+SAMPLE_LINES, SAMPLE_WIDTH = 60, 2000
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # the strictest first
+COLONS = "\x1f"  # Stands in for "::", because CSV libraries take one character.
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces", COLONS: "'::'"}
+NOT_A_TABLE = (
+    "not a table of ratings or items. Give a CSV file (in UTF-8, UTF-16 or Windows-1252; "
+    "it may be gzipped), or a Parquet, JSON Lines or xlsx file."
+)
+
+
+def open_text(path: Path) -> Source:
+    encoding = encoding_of(path)
+
+    def lines() -> Iterator[str]:
+        return chain.from_iterable(line_blocks(path, encoding))
+
+    head = islice(filter(str.strip, lines()), SAMPLE_LINES)
+    sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in head)
+    if "\0" in sample:
+        raise InputError(NOT_A_TABLE)
+    if re.match(r'\s*\[\s*\{\s*"|\s*\{\s*\n', sample):
+        raise InputError(
+            "one JSON document. Save it as JSON Lines, one object a line: jq -c '.[]' does that."
+        )
+    if re.match(r'\s*\{\s*"', sample):
+        return Source(f"JSON Lines, {ENCODINGS[encoding]}", lambda: json_rows(lines()), named=True)
+    delimiter = delimiter_of(sample)
+    described = f"text split by {DELIMITERS[delimiter]}, {ENCODINGS[encoding]}"
+    return Source(described, lambda: delimited_rows(lines(), delimiter))
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
+    with path.open("rb") as file:
+        try:
+            yield gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"the gzip file is damaged ({error}). Copy or download it again.") from None
+
+
+def encoding_of(path: Path) -> str:
+    with unpacked(path) as file:
+        # ASCII tells nothing, and the first accent may come late.
+        blocks = iter(partial(file.read, LONGEST_LINE), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        sample += file.readline(LONGEST_LINE)  # End on a whole character, in UTF-16 too.
+    sample += b"\0" * (len(sample) % 2)
+    # No threshold, because ids and titles look like noise to a test that expects prose.
+    matches = from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
+    for encoding in ENCODINGS:
+        if any(encoding in match.could_be_from_charset for match in matches):
+            return encoding
+    raise InputError(NOT_A_TABLE)
+
+
+def delimiter_of(sample: str) -> str:
+    dialect = clevercsv.Detector().detect(sample.replace("::", COLONS), delimiters=DELIMITERS)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
+    """Lines, a block at a time, so that a file without line ends never fills the memory."""
+    count = 0
+    with unpacked(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+        try:
+            while block := text.read(LONGEST_LINE // 4) + text.readline(LONGEST_LINE + 1):
+                lines = io.StringIO(block if count else block.lstrip("\ufeff"), newline="").readlines()
+                count += len(lines)
+                if lines and len(lines[-1]) > LONGEST_LINE:
+                    raise InputError(
+                        f"line {count:,} is longer than the limit of {LONGEST_LINE:,} characters."
+                    )
+                yield lines
+        except UnicodeError:
+            raise InputError(
+                f"the text starts as {ENCODINGS[encoding]} but is something else somewhere after line "
+                f"{count:,}. Save the whole file as UTF-8."
+            ) from None
+
+
+def delimited_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == COLONS:
+        lines = (line.replace("::", COLONS) for line in lines)
+    quoting = csv.QUOTE_NONE if delimiter == COLONS else csv.QUOTE_MINIMAL
+    split = partial(csv.reader, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    latest = ""
+    # Strict, or a quote that is left open would swallow the rows after it.
+    reader = split(((latest := line) for line in lines), strict=True)
+    number = 1
+    while True:
+        try:
+            for cells in reader:
+                yield number, cells
+                number = reader.line_num + 1
+            return
+        except csv.Error:
+            if reader.line_num > number:
+                raise InputError(
+                    f"line {number:,} opens a quote that is not closed. Close or remove it."
+                ) from None
+        try:
+            yield number, next(split([latest]))  # Within one line, text after a closing quote harms no row.
+        except csv.Error:
+            yield number, Broken(f"a field is longer than the limit of {csv.field_size_limit():,} characters")
+        number += 1
+
+
+def json_rows(lines: Iterable[str]) -> Iterator[Row]:
+    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode  # Numbers keep their digits.
+
+    def record(line: str) -> dict[str, object] | None:
+        try:
+            value = decode(line)
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+    records = ((number, record(line)) for number, line in enumerate(lines, 1) if line.strip())
+    head = list(islice(records, 1000))
+    names = list(dict.fromkeys(name for _, fields in head for name in fields or ()))
+    yield 0, names
+    for number, fields in chain(head, records):
+        if fields is None:
+            yield number, Broken("not a JSON object")
+        else:
+            yield number, [as_text(fields.get(name)) for name in names]
