@@ -1,0 +1,101 @@
+"""A model on disk: a JSON manifest, JSON vocabularies and one `.npy` file per array. No pickle."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from ddcf_core.errors import ArtifactError
+from ddcf_core.model import FORMAT_VERSION, Encoder, Links, Manifest, Model, Tables
+
+MANIFEST = "manifest.json"
+REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."
+
+
+def arrays(tables: Tables) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Every array with its file name."""
+    for name, table in tables._asdict().items():
+        if isinstance(table, tuple):
+            yield from ((f"{name}.{part}.npy", array) for part, array in table._asdict().items())  # type: ignore[attr-defined]
+        else:
+            yield f"{name}.npy", table
+
+
+def non_finite(tables: Tables) -> list[str]:
+    return [name for name, array in arrays(tables) if not np.isfinite(array).all()]
+
+
+def publish(model: Model, models: Path) -> Path:
+    """Write the model to `models/<id>`, which appears whole or not at all."""
+    draft, folder = models / f".{model.id}", models / model.id
+    draft.mkdir(parents=True)
+    try:
+        for name, array in arrays(model.tables):
+            np.save(draft / name, np.ascontiguousarray(array), allow_pickle=False)
+        (draft / "user_ids.json").write_bytes(orjson.dumps(list(model.user_ids)))
+        (draft / "item_ids.json").write_bytes(orjson.dumps(list(model.item_ids)))
+        checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
+        manifest = model.manifest.model_copy(update={"checksums": checksums})
+        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+        for path in [*draft.iterdir(), draft]:
+            _flush(path)
+        draft.rename(folder)
+        _flush(models)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return folder
+
+
+def load(folder: Path | str) -> Model:
+    """Open a published model. Its arrays are memory-mapped, so that processes share them."""
+    folder = Path(folder)
+    manifest = _read_manifest(folder)
+
+    def checked(name: str) -> Path:
+        path = folder / name
+        if not path.is_file() or _checksum(path) != manifest.checksums.get(name):
+            raise ArtifactError(f"Model {folder.name}: {name} is missing or damaged. {REMEDY}")
+        return path
+
+    def table(name: str, kind: Any = None) -> Any:
+        if kind in (Encoder, Links):
+            return kind(*(table(f"{name}.{part}") for part in kind._fields))
+        return np.asarray(np.load(checked(f"{name}.npy"), mmap_mode="r", allow_pickle=False))
+
+    tables = Tables(*(table(name, kind) for name, kind in get_type_hints(Tables).items()))
+    if broken := non_finite(tables):
+        raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
+    user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json").read_bytes()) for kind in ("user", "item"))
+    return Model(manifest, user_ids, item_ids, tables)
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = orjson.loads((folder / MANIFEST).read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise ArtifactError(
+                f"Model {folder.name} has format {fields['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade ddcf, or train again."
+            )
+        return Manifest.model_validate(fields)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise ArtifactError(f"Model {folder.name}: {MANIFEST} is missing or damaged. {REMEDY}") from error
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

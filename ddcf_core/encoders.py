@@ -1,0 +1,61 @@
+"""The two encoders at inference: the NumPy twins of `training.networks`, at their posterior means."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.histories import Histories, recency, row_norms, starts_of
+from ddcf_core.kernels import weighted_sums
+from ddcf_core.model import Encoder, Model
+
+
+class Rated(NamedTuple):
+    """One user's ratings, newest first, weighted for scoring."""
+
+    items: Ints
+    weights: Floats  # strength × recency
+    norm: float  # of the recencies alone, so that low ratings stay low after normalising
+    latest: Floats  # weights of the first few items, for the sequel links
+
+
+def activate(hidden: Floats) -> Floats:
+    """SiLU, written with tanh so that it cannot overflow."""
+    half = hidden * np.float32(0.5)
+    return half + half * np.tanh(half)
+
+
+def encode(encoder: Encoder, starts: Ints, items: Ints, inputs: Floats) -> Floats:
+    hidden = weighted_sums(starts, items, inputs, encoder.embeddings) + encoder.hidden_bias
+    return activate(hidden) @ encoder.output + encoder.output_bias
+
+
+def infer_intents(model: Model, histories: Histories) -> Floats:
+    """γ [users, K] (Equation 5). It sees which items were rated and when, not how well."""
+    scoring = model.manifest.scoring
+    inputs = recency(histories.ago, scoring.half_life) * (histories.strengths >= scoring.intent_floor)
+    inputs /= np.repeat(row_norms(inputs, histories.starts), histories.lengths)
+    logits = encode(model.tables.intent, histories.starts, histories.items, inputs)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def tailor(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> tuple[Ints, Ints, Floats]:
+    """The tailored inputs R_il (Section 3.3), one sparse row per pair of user and channel."""
+    lengths = np.array([len(user.items) for user in users])
+    starts = starts_of(lengths)
+    items = np.concatenate([user.items for user in users])
+    weights = np.concatenate([user.weights for user in users])
+    context = model.manifest.scoring.context
+    phi = model.tables.phi.reshape(-1).take(
+        items.astype(np.int64) * model.channels + np.repeat(channels, lengths)
+    )
+    own = np.repeat((1 - context) / row_norms(weights * phi, starts), lengths)
+    whole = np.repeat(np.array([context / user.norm for user in users], np.float32), lengths)
+    return starts, items, weights * (own * phi + whole)
+
+
+def embed(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> Floats:
+    """u_il [pairs, d] (Equation 9), for each pair of user and channel."""
+    return encode(model.tables.preference, *tailor(model, users, channels))

@@ -1,0 +1,86 @@
+"""Many users' ratings as sparse rows, in the form that both training and inference read."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+
+OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
+
+
+def starts_of(lengths: Ints | list[int]) -> Ints:
+    """Where each of consecutive rows starts, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def row_sums(values: Floats, starts: Ints) -> Floats:
+    """The sum of each sparse row; zero for an empty one."""
+    sums = np.add.reduceat(np.append(values, values.dtype.type(0)), starts[:-1])
+    return np.where(starts[1:] > starts[:-1], sums, 0)
+
+
+def row_norms(values: Floats, starts: Ints) -> Floats:
+    """The L2 norm of each sparse row, never zero."""
+    return np.maximum(np.sqrt(row_sums(values * values, starts)), 1e-12)
+
+
+def recency(ago: Ints, half_life: float | None) -> Floats:
+    """How much a rating counts once `ago` later ones have been made."""
+    if half_life is None:
+        return np.ones(len(ago), np.float32)
+    return OLD_WEIGHT + (1 - OLD_WEIGHT) * np.exp2(-np.minimum(ago / half_life, 30), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Histories:
+    """One row per user, newest rating first."""
+
+    starts: Ints  # [users + 1]
+    items: Ints  # [ratings] item indices
+    strengths: Floats  # [ratings] in (0, 1], see Scale.strength
+    ago: Ints  # [ratings] how many of the user's ratings are strictly later
+
+    @classmethod
+    def of(cls, count: int, users: Ints, items: Ints, strengths: Floats, times: Floats) -> Self:
+        order = np.lexsort((items, -times, users))
+        users, times = users[order], times[order]
+        starts = starts_of(np.bincount(users, minlength=count))
+        new_moment = np.ones(len(order), bool)
+        new_moment[1:] = (users[1:] != users[:-1]) | (times[1:] != times[:-1])
+        ago = np.maximum.accumulate(np.arange(len(order)) * new_moment) - starts[users]
+        return cls(starts, items[order].astype(np.int32), strengths[order], ago.astype(np.int32))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def users(self) -> Ints:
+        """The row of each rating."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    def rows(self, users: Ints) -> Self:
+        lengths = self.starts[users + 1] - self.starts[users]
+        starts = starts_of(lengths)
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[users] - starts[:-1], lengths)
+        return type(self)(starts, self.items[entries], self.strengths[entries], self.ago[entries])
+
+    def where(self, kept: Mask) -> Self:
+        """Only some ratings of each user, with time counted from the latest of them."""
+        starts = starts_of(kept)[self.starts]  # type: ignore[arg-type]
+        ago = self.ago[kept]
+        ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts)).astype(np.int32)
+        return type(self)(starts, self.items[kept], self.strengths[kept], ago)
+
+    def fingerprints(self) -> Ints:
+        """A checksum per user, which changes when their ratings do."""
+        mixed = (self.items.astype(np.uint64) << 32 | self.strengths.view(np.uint32)) * 0x9E3779B97F4A7C15
+        mixed = (mixed ^ (mixed >> 29) ^ self.ago.astype(np.uint64)) * 0xBF58476D1CE4E5B9
+        return row_sums(mixed ^ (mixed >> 32), self.starts)  # type: ignore[arg-type, return-value]

@@ -1,0 +1,87 @@
+"""The inner loops of inference, compiled by Numba and cached on disk.
+
+The signatures are explicit and read-only, so that one compiled version serves both mapped and fresh arrays
+and nothing is compiled in the middle of a request.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+
+from ddcf_core.arrays import Floats, Ints, Mask
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+FLOATS = types.Array(types.float32, 1, "C", readonly=True)
+MATRIX = types.Array(types.float32, 2, "C", readonly=True)
+INDICES = types.Array(types.int32, 1, "C", readonly=True)
+STARTS = types.Array(types.int64, 1, "C", readonly=True)
+MASK = types.Array(types.boolean, 1, "C", readonly=True)
+SCORES = types.Array(types.float32, 1, "C")
+
+
+def kernel(*arguments: object) -> Callable[[Function], Function]:
+    compiler = numba.njit([arguments], cache=True, nogil=True, error_model="numpy")
+    return cast("Callable[[Function], Function]", compiler)
+
+
+@kernel(STARTS, INDICES, FLOATS, MATRIX)
+def weighted_sums(starts: Ints, items: Ints, weights: Floats, table: Floats) -> Floats:
+    """The product of sparse rows and a dense table."""
+    sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
+    for row in range(len(sums)):
+        total = sums[row]
+        for entry in range(starts[row], starts[row + 1]):
+            vector, weight = table[items[entry]], weights[entry]
+            for column in range(len(total)):
+                total[column] += weight * vector[column]
+    return sums
+
+
+@kernel(SCORES, INDICES, FLOATS, STARTS, INDICES, FLOATS, types.float32, types.float32)
+def add_links(
+    scores: Floats,
+    items: Ints,
+    weights: Floats,
+    starts: Ints,
+    targets: Ints,
+    strengths: Floats,
+    sum_weight: float,
+    peak_weight: float,
+) -> None:
+    """Add `sum_weight · √(Σx)⁺ + peak_weight · ⁴√(Σx²)` to each item, over the links x that reach it."""
+    sums = np.zeros(len(scores), np.float32)
+    squares = np.zeros(len(scores), np.float32)
+    for position in range(len(weights)):
+        first, last = starts[items[position]], starts[items[position] + 1]
+        linked, strength, weight = targets[first:last], strengths[first:last], weights[position]
+        for link in range(len(linked)):
+            target = np.uint32(linked[link])  # Unsigned, or each access checks for a negative index.
+            evidence = weight * strength[link]
+            sums[target] += evidence
+            squares[target] += evidence * evidence
+    for item in range(len(scores)):
+        total = sums[item] if sums[item] > 0 else np.float32(0)
+        scores[item] += sum_weight * np.sqrt(total) + peak_weight * np.sqrt(np.sqrt(squares[item]))
+
+
+@kernel(FLOATS, MASK, types.int64)
+def top(scores: Floats, eligible: Mask, count: int) -> Ints:
+    """The positions of the best eligible scores, best first. Ties go to the earlier one, so pages agree."""
+    best = np.empty(min(count, len(scores)), np.int32)
+    size, bar = 0, np.float32(-np.inf)
+    for item in range(len(scores) if count else 0):
+        score = scores[item]
+        if score > bar and eligible[item]:
+            size = min(size + 1, len(best))
+            place = size - 1
+            while place and scores[best[place - 1]] < score:
+                best[place] = best[place - 1]
+                place -= 1
+            best[place] = item
+            if size == len(best):
+                bar = scores[best[-1]]
+    return best[:size]

@@ -1,0 +1,151 @@
+"""Folding ratings into a profile: all that ranking needs to know of a user, and what the cache holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, pairwise, repeat
+from typing import Self
+
+import numpy as np
+import orjson
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.encoders import Rated, embed, infer_intents
+from ddcf_core.histories import Histories, recency, row_norms
+from ddcf_core.model import Model
+from ddcf_core.ratings import History
+
+LATEST = 12  # How many of the newest ratings the sequel links start from,
+LATEST_HALF_LIFE = 2.0  # and how fast these fade.
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    rated: Rated
+    intents: list[tuple[int, float]]  # the top L channels, with weights that sum to one
+    embeddings: Floats  # [L, d]
+    blended: Floats  # [d] Equation 10 is linear, so the embeddings are averaged before they meet v
+    outside: Sequence[str] = ()  # rated items that the model lacks
+
+    @property
+    def items(self) -> Ints:
+        return self.rated.items
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory held, Python's own objects included."""
+        return 1500 + 8 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
+
+    def to_bytes(self) -> bytes:
+        items, weights, norm, latest = self.rated
+        header = orjson.dumps([len(items), len(latest), norm, self.intents, self.outside])
+        header += b" " * (-(len(header) + 1) % 4) + b"\n"  # Padded, so that the arrays are aligned.
+        arrays = (items, weights, latest, self.embeddings, self.blended)
+        return header + b"".join(array.tobytes() for array in arrays)
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        """Raises ValueError for anything that `to_bytes` did not write."""
+        end = blob.index(b"\n") + 1
+        count, recent, norm, intents, outside = orjson.loads(blob[:end])
+        numbers = np.frombuffer(blob, np.float32, offset=end)
+        items, weights = numbers[:count].view(np.int32), numbers[count : 2 * count]
+        latest, vectors = numbers[2 * count : 2 * count + recent], numbers[2 * count + recent :]
+        vectors = vectors.reshape(len(intents) + 1, -1)
+        intents = [(channel, weight) for channel, weight in intents]
+        return cls(Rated(items, weights, norm, latest), intents, vectors[:-1], vectors[-1], outside)
+
+
+def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
+    """Profile any lists of ratings, whether or not the model has seen their owners."""
+    if not histories:
+        return []
+    indexed, outside = _index(model, histories)
+    return profiles_of(model, indexed, _intents(model, indexed, histories), outside)
+
+
+def profiles_of(
+    model: Model, histories: Histories, gamma: Floats, outside: Sequence[Sequence[str]] | None = None
+) -> list[Profile]:
+    scoring = model.manifest.scoring
+    recencies = recency(histories.ago, scoring.half_life)
+    weights = histories.strengths * recencies
+    norms = row_norms(recencies, histories.starts).tolist()
+    latest = _latest(model, histories)
+    # Copies, or each cached profile would keep its whole batch in memory.
+    users = [
+        Rated(
+            histories.items[first:last].copy(),
+            weights[first:last].copy(),
+            norm,
+            recent[: last - first].copy(),
+        )
+        for (first, last), norm, recent in zip(
+            pairwise(histories.starts.tolist()), norms, latest, strict=True
+        )
+    ]
+    channels = np.argsort(-gamma, axis=1, kind="stable")[:, : scoring.top_channels]
+    shares = np.take_along_axis(gamma, channels, axis=1)
+    shares /= shares.sum(axis=1, keepdims=True)
+    repeated = [user for user in users for _ in range(channels.shape[1])]
+    embeddings = embed(model, repeated, channels.ravel().tolist()).reshape(*channels.shape, -1)
+    blended = np.einsum("ul,uld->ud", shares, embeddings)
+    intents = map(zip, channels.tolist(), shares.tolist())
+    parts = zip(users, intents, embeddings, blended, outside or repeat(()), strict=False)
+    return [Profile(user, list(top), own.copy(), mean.copy(), ids) for user, top, own, mean, ids in parts]
+
+
+def intents_of(model: Model, history: History) -> list[tuple[int, float, list[str]]]:
+    """γ in descending order: each channel, its weight, and the rated items behind it, strongest first."""
+    indexed, _ = _index(model, [history])
+    if not len(indexed.items):
+        return []
+    gamma = _intents(model, indexed, [history])[0]
+    phi = model.tables.phi[indexed.items]
+    # An item stands behind its own channel, and behind any other that it largely belongs to.
+    behind = (phi >= phi.max(axis=1, keepdims=True) / 2) * phi
+    behind *= recency(indexed.ago, model.manifest.scoring.half_life)[:, None]
+
+    def items_behind(channel: int) -> list[str]:
+        order = np.argsort(-behind[:, channel], kind="stable")[: np.count_nonzero(behind[:, channel])]
+        return [model.item_ids[item] for item in indexed.items[order].tolist()]
+
+    return [(k, float(gamma[k]), items_behind(k)) for k in np.argsort(-gamma, kind="stable").tolist()]
+
+
+def _index(model: Model, histories: Sequence[History]) -> tuple[Histories, list[list[str]]]:
+    """Split the ratings into those of the model's items, and the ids of the rest."""
+    lengths = [len(history.item_ids) for history in histories]
+    ids = list(chain.from_iterable(history.item_ids for history in histories))
+    items = np.fromiter(map(model.item_index.get, ids, repeat(-1)), np.int32, len(ids))
+    users = np.repeat(np.arange(len(histories), dtype=np.int32), lengths)
+    values = np.concatenate([history.values for history in histories], dtype=np.float32)
+    times = np.concatenate([np.zeros(len(h.values)) if h.times is None else h.times for h in histories])
+    known = items >= 0
+    outside: list[list[str]] = [[] for _ in histories]
+    if not known.all():
+        for user, item_id in zip(users[~known].tolist(), compress(ids, (~known).tolist()), strict=True):
+            outside[user].append(item_id)
+    strengths = model.scale.strength(values[known])
+    return Histories.of(len(histories), users[known], items[known], strengths, times[known]), outside
+
+
+def _intents(model: Model, indexed: Histories, histories: Sequence[History]) -> Floats:
+    """γ from the table while a user's ratings are those that the model learned from, and afresh otherwise."""
+    rows = np.array([model.user_index.get(history.user_id or "", -1) for history in histories])
+    gamma = model.tables.gamma[rows]
+    changed = np.flatnonzero((rows < 0) | (model.tables.fingerprints[rows] != indexed.fingerprints()))
+    if len(changed):
+        gamma[changed] = infer_intents(model, indexed.rows(changed))
+    return gamma
+
+
+def _latest(model: Model, histories: Histories) -> Floats:
+    """The weights [users, LATEST] of the newest ratings, where the model has sequel links."""
+    if not len(model.tables.sequels.targets):
+        return np.empty((len(histories), 0), np.float32)
+    entries = histories.starts[:-1, None] + np.arange(LATEST)
+    present = entries < histories.starts[1:, None]
+    fading, strengths = np.zeros((2, *entries.shape), np.float32)
+    fading[present] = np.exp2(-histories.ago[entries[present]] / LATEST_HALF_LIFE)
+    strengths[present] = histories.strengths[entries[present]]
+    return np.asarray(strengths * fading / np.maximum(np.linalg.norm(fading, axis=1, keepdims=True), 1))
