@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from app.cli import data, models
 from ddcf_core.errors import DDCFError
 
 TRAIN_EXTRA = {"charset_normalizer", "duckdb", "fastexcel", "polars", "pyarrow", "scipy", "torch", "tqdm"}
@@ -42,3 +43,10 @@ def main() -> None:
 
     Data and models live in DDCF_HOME (./ddcf-data).
     """
+
+
+main.add_command(data.import_)
+main.add_command(data.export)
+main.add_command(data.recommend)
+main.add_command(models.models)
+main.add_command(models.migrate)

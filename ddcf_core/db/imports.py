@@ -76,7 +76,7 @@ class ImportQueries(Queries):
             stored = stored_items(self._db, connection, [edit[0] for edit in chunk])
             news = []
             for edit in chunk:
-                digest = int.from_bytes(hashlib.sha256(orjson.dumps(edit)).digest()[:7])
+                digest = int.from_bytes(hashlib.sha256(orjson.dumps([*edit])).digest()[:7])
                 old, old_digest = stored.get(edit[0], (None, None))
                 if digest != old_digest:
                     new = (old or Item(edit[0])).edited(*edit[1:])

@@ -1,0 +1,93 @@
+"""Commands for model versions and the schema."""
+
+import shutil
+import time
+from pathlib import Path
+
+import click
+
+from app.cli.data import open_store
+from app.settings import Settings
+from ddcf_core.errors import InputError
+
+ABANDONED_AFTER = 24 * 3600  # Seconds without a write, after which no training is at work in a folder.
+
+
+@click.group()
+def models() -> None:
+    """List model versions, roll back, and clean up."""
+
+
+@models.command("list")
+def list_() -> None:
+    """Show the models, newest first."""
+    with open_store(Settings.from_environment()) as store:
+        records, active = store.models(), store.active_model()
+    if not records:
+        click.echo("There is no model yet. Run `ddcf train`.")
+        return
+    width = max(len(record.id) for record in records)
+    click.echo(f"{'ID':<{width}}  {'CREATED (UTC)':<16}  {'USERS':>10}  {'ITEMS':>10}  STATUS")
+    for record in records:
+        status = "active" if record.id == active else record.rejected and f"held back: {record.rejected}"
+        sizes = f"{record.users:>10,}  {record.items:>10,}"
+        click.echo(f"{record.id:<{width}}  {record.created_at:%Y-%m-%d %H:%M}  {sizes}  {status or '-'}")
+
+
+@models.command()
+@click.argument("model_id", metavar="ID")
+def activate(model_id: str) -> None:
+    """Make a model the one that serves. Running servers switch to it."""
+    from ddcf_core.artifact import load
+    from ddcf_core.db import UnknownModelError
+
+    settings = Settings.from_environment()
+    with open_store(settings) as store:
+        if model_id not in [record.id for record in store.models()]:
+            raise UnknownModelError(model_id)
+        load(settings.models / model_id)
+        store.activate_model(model_id)
+    click.echo(f"Model {model_id} is active.")
+
+
+@models.command()
+@click.option("--keep", type=click.IntRange(0), default=0, help="Also keep this many of the newest others.")
+def prune(keep: int) -> None:
+    """Delete every model but the active one."""
+    settings = Settings.from_environment()
+    with open_store(settings) as store:
+        active, recorded = store.active_model(), [record.id for record in store.models()]
+        if active and not (settings.models / active).is_dir():
+            raise InputError(f"The active model {active} is not in {settings.models}. Check DDCF_HOME.")
+        others = [model_id for model_id in recorded if model_id != active]
+        # The record goes first, so that nothing can activate a folder that is half gone.
+        doomed = [settings.models / model_id for model_id in others[keep:] if store.remove_model(model_id)]
+    # With no active model this may be the wrong database, to which every folder would be a stray.
+    if active:
+        doomed += [
+            path for path in settings.models.iterdir() if path.name not in recorded and _abandoned(path)
+        ]
+    for folder in doomed:
+        if folder.exists():
+            shutil.rmtree(folder)
+        click.echo(f"Deleted {folder.name}")
+    if not doomed:
+        click.echo("Nothing to delete.")
+
+
+def _abandoned(path: Path) -> bool:
+    """Whether a training left this folder behind, unfinished or never recorded."""
+    try:
+        ours = path.is_dir() and (path.name.startswith(".") or (path / "manifest.json").exists())
+        return ours and all(
+            time.time() - p.stat().st_mtime > ABANDONED_AFTER for p in (path, *path.iterdir())
+        )
+    except FileNotFoundError:
+        return False  # A running training has just renamed it.
+
+
+@click.command()
+def migrate() -> None:
+    """Create or upgrade the database's tables."""
+    with open_store(Settings.from_environment(), migrate=True):
+        click.echo("The database is up to date.")
