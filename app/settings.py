@@ -13,6 +13,7 @@ class Settings:
     redis_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     read_key: str | None = field(default=None, repr=False)
+    access_log: bool = False
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -20,7 +21,15 @@ class Settings:
             return os.environ.get(f"DDCF_{name}", "").strip() or None
 
         home = Path(read("HOME") or "ddcf-data").expanduser().absolute()
-        return cls(home, read("DATABASE_URL"), read("REDIS_URL"), read("API_KEY"), read("READ_KEY"))
+        access_log = (read("ACCESS_LOG") or "").lower() in ("1", "true", "yes", "on")
+        return cls(
+            home, read("DATABASE_URL"), read("REDIS_URL"), read("API_KEY"), read("READ_KEY"), access_log
+        )
+
+    def to_environment(self) -> None:
+        """Hand these settings on to worker processes."""
+        for name, value in vars(self).items():
+            os.environ[f"DDCF_{name.upper()}"] = str(value or "")
 
     @property
     def models(self) -> Path:

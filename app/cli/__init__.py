@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from app.cli import data, models
+from app.cli import data, models, serve
 from ddcf_core.errors import DDCFError
 
-TRAIN_EXTRA = {"charset_normalizer", "duckdb", "fastexcel", "polars", "pyarrow", "scipy", "torch", "tqdm"}
+TRAIN_EXTRA = {"charset_normalizer", "clevercsv", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
 
 
 class Commands(click.Group):
@@ -50,3 +50,4 @@ main.add_command(data.export)
 main.add_command(data.recommend)
 main.add_command(models.models)
 main.add_command(models.migrate)
+main.add_command(serve.serve)

@@ -1,0 +1,89 @@
+"""`ddcf serve`."""
+
+import os
+import signal
+import socket
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
+
+import click
+
+from app.settings import Settings
+from ddcf_core.errors import InputError
+
+SHUTDOWN_SECONDS = 20
+IDLE_SECONDS = 75  # Longer than the usual proxies keep a connection, so that they are the ones to close it.
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs DDCF_API_KEY.")
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option(
+    "--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="One for each core."
+)
+def serve(host: str, port: int, workers: int) -> None:
+    """Serve recommendations over HTTP."""
+    run(Settings.from_environment(), host, port, workers)
+
+
+def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
+    """Serve until SIGINT or SIGTERM, then finish the requests under way."""
+    # Before NumPy loads. A worker is one core's work: more threads would only spin against the others.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import logging.config
+
+    import uvicorn
+
+    from app.logs import LOG_CONFIG, log
+
+    _check(settings, host, port)
+    settings.to_environment()
+    logging.config.dictConfig(LOG_CONFIG)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being stopped is no failure.
+    with ExitStack() as cleanup:
+        os.environ.pop("PROMETHEUS_MULTIPROC_DIR", None)
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = cleanup.enter_context(TemporaryDirectory(prefix="ddcf-"))
+        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        log.info("Starting", extra={"address": address, "workers": workers, "home": settings.home})
+        uvicorn.run(
+            "app.main:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            lifespan="on",
+            ws="none",
+            log_config=LOG_CONFIG,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=IDLE_SECONDS,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+
+
+def _check(settings: Settings, host: str, port: int) -> None:
+    """Find here, where a message is possible, what would make a worker die with a traceback."""
+    from app.http.guards import is_loopback
+    from ddcf_core.db import Store
+
+    if not (settings.api_key or settings.read_key or is_loopback(host)):
+        raise InputError(
+            f"Serving on {host!r} without a key would let anyone read and change the data. "
+            "Set DDCF_API_KEY, for example to the output of `openssl rand -hex 24`, or use 127.0.0.1."
+        )
+    if settings.read_key and settings.read_key == settings.api_key:
+        raise InputError("DDCF_READ_KEY equals DDCF_API_KEY, so it could write. Give it a value of its own.")
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({cause}). Choose another --port or --host."
+        ) from None
+    if settings.redis_url:
+        from app.shared_cache import connect
+
+        connect(settings.redis_url)
+    Store.open(settings.home, settings.database_url).close()

@@ -1,0 +1,72 @@
+"""JSON replies, and errors as RFC 9457 problem details."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+from app.live import NoModelError
+from app.logs import log
+from app.schemas.replies import Problem
+from ddcf_core.catalogue import UnknownItemError
+from ddcf_core.db import DiskFullError, StorageError, UnknownModelError
+from ddcf_core.errors import ArtifactError, DDCFError
+
+PROBLEM_JSON = "application/problem+json"
+STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
+    UnknownItemError: 404,
+    UnknownModelError: 404,
+    ArtifactError: 409,
+    DiskFullError: 507,
+    StorageError: 503,
+    NoModelError: 503,
+    DDCFError: 422,
+}
+EXPECTED = (DDCFError, HTTPException, RequestValidationError)
+
+
+class Json(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return orjson.dumps(content)
+
+
+def problem_for(error: Exception) -> Response:
+    match error:
+        case DDCFError():
+            status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+            return _problem(status, str(error))
+        case ValidationError() | RequestValidationError():
+            return _problem(422, _describe(error.errors()))
+        case HTTPException(status_code=400):  # FastAPI's answer when Python's parser gives up.
+            return _problem(
+                422, "The body cannot be read. Send UTF-8 JSON, nested no deeper than /docs shows."
+            )
+        case HTTPException(detail="Not Found" | "Method Not Allowed"):
+            detail = "No such route or method; /docs lists them. In an id, write / as %2F."
+            return _problem(error.status_code, detail, error.headers)
+        case HTTPException():
+            return _problem(error.status_code, error.detail, error.headers)
+    log.error("A request failed", exc_info=error)
+    return _problem(500, "This is a fault in DDCF. The server's log has the details.")
+
+
+def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return Json(body, status, {"Retry-After": "1"} if status == 503 else headers, PROBLEM_JSON)
+
+
+def _describe(errors: Sequence[Any]) -> str:
+    """The first few faults, each after the name of its field. The input itself may be huge, or secret."""
+    faults = []
+    for error in errors[:5]:
+        field = ".".join(str(part)[:60] for part in error["loc"] if part not in ("body", "query", "path"))
+        message = error["msg"].removeprefix("Value error, ")
+        faults.append(f"{field}: {message}" if field else message)
+    return "; ".join(faults).encode(errors="replace").decode()

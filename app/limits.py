@@ -1,0 +1,21 @@
+"""The stated limits of the HTTP service."""
+
+MIB = 1 << 20
+
+MAX_ID = 256
+MAX_TITLE = 2_000
+MAX_CATEGORIES = 100
+MAX_N = 1_000
+MAX_OFFSET = 2**31 - 1
+MAX_EXCLUDED = 10_000
+MAX_VISITOR_RATINGS = 20_000
+MAX_BULK_RATINGS = 100_000
+
+MAX_BODY = 2 * MIB
+MAX_BULK_BODY = 16 * MIB
+BODY_SECONDS = 30
+
+# What one worker holds at a time; anything more gets 503.
+MAX_REQUESTS = 512
+MAX_WRITES = 384  # Writes that wait for an import leave room for reads.
+MAX_HELD_BYTES = 128 * MIB

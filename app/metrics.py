@@ -1,0 +1,51 @@
+"""Prometheus metrics. With several workers, `ddcf serve` names a shared folder before this is imported."""
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+
+LATENCY = Histogram(
+    "ddcf_request_duration_seconds",
+    "Time from a request's head to its reply",
+    ["method", "route", "status"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
+)
+LISTS = Counter("ddcf_recommendations_total", "Lists served", ["strategy"])
+CACHE_HITS = Counter("ddcf_cache_hits_total", "Profiles found in a cache", ["layer"])
+MEMORY_HITS, REDIS_HITS = CACHE_HITS.labels("memory"), CACHE_HITS.labels("redis")
+CACHE_MISSES = Counter("ddcf_cache_misses_total", "Profiles computed from the database")
+REDIS_ERRORS = Counter("ddcf_redis_errors_total", "Redis calls that failed or timed out")
+RATINGS_WRITTEN = Counter("ddcf_ratings_written_total", "Ratings received and committed")
+MODEL_FAILURES = Counter("ddcf_model_load_failures_total", "Attempts to load the active model that failed")
+
+# Looking a series up by its labels costs more than counting in it.
+latency_of = cache(LATENCY.labels)
+lists_of = cache(LISTS.labels)
+
+
+def exposition(model_id: str | None, database_up: bool) -> bytes:
+    """The counts of all workers, and the present state as this one sees it."""
+    counts = REGISTRY
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        counts = CollectorRegistry()
+        MultiProcessCollector(counts)  # type: ignore[no-untyped-call]
+
+    # Made anew for each scrape: a gauge shared by workers could never drop an old model's label.
+    state = [
+        GaugeMetricFamily("ddcf_database_up", "1 if the database answers", value=database_up),
+        model := GaugeMetricFamily("ddcf_model_info", "The model that is being served", labels=["model"]),
+    ]
+    if model_id:
+        model.add_metric([model_id], 1)
+    return generate_latest(counts) + generate_latest(_Fixed(state))
+
+
+class _Fixed(NamedTuple):
+    families: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.families

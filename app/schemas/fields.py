@@ -1,0 +1,72 @@
+"""The kinds of value that requests hold."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+from urllib.parse import unquote
+
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema
+
+from app.limits import MAX_ID, MAX_TITLE
+
+EXACT_FLOATS = 2**53
+_MOMENT = TypeAdapter(datetime)
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold the NUL character")
+    return text
+
+
+def _digits(value: object) -> object:
+    """A JSON number given as an id means its digits."""
+    if type(value) is int:
+        return str(value)
+    if type(value) is float:
+        if not (value.is_integer() and abs(value) < EXACT_FLOATS):
+            raise ValueError("this number has no exact digits; send the id as a string")
+        return str(int(value))
+    return value
+
+
+def _unescape(segment: str) -> str:
+    try:
+        return unquote(segment, errors="strict")
+    except UnicodeDecodeError:
+        raise ValueError("percent-encode the id as UTF-8, and a % in it as %25") from None
+
+
+def _epoch_seconds(value: object) -> float:
+    try:
+        moment = _MOMENT.validate_python(value)
+    except ValueError:
+        raise ValueError("give epoch seconds, epoch milliseconds or an ISO 8601 time") from None
+    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if seconds < 0:
+        raise ValueError("give a time from 1970 on")
+    return seconds
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+Storable = AfterValidator(_storable)
+OneOrMany = BeforeValidator(_as_list)
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_ID), Storable]
+Title = Annotated[str, Field(max_length=MAX_TITLE), Storable]
+Id = Annotated[Name, BeforeValidator(_digits, json_schema_input_type=Name | int)]
+# Only compared with known ids, so any text is harmless.
+LooseId = Annotated[str, BeforeValidator(_digits, json_schema_input_type=str | int)]
+# Routing sees the path still escaped, or "a%2Fb" would be two segments.
+PathId = Annotated[Name, BeforeValidator(_unescape)]
+
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Stars = Annotated[Number, Field(ge=-1e9, le=1e9)]
+Timestamp = Annotated[
+    float,
+    BeforeValidator(_epoch_seconds),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string", "format": "date-time"}]}),
+    Field(description="Epoch seconds or milliseconds, or ISO 8601"),
+]

@@ -1,0 +1,116 @@
+"""Redis, as a cache that may fail at any moment without harm."""
+
+import asyncio
+import hashlib
+from collections.abc import Coroutine, Mapping
+from typing import Any
+
+from redis import RedisError
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from app import metrics
+from app.logs import log
+from ddcf_core.errors import InputError
+
+TTL = 3600
+TIMEOUT = 0.25
+PROBE_INTERVAL = 1.0
+FAILURES = (RedisError, OSError)  # A timeout is an OSError.
+
+
+def connect(url: str) -> Redis:
+    try:
+        # One retry, at once, replaces a connection that dates from before a restart of Redis.
+        client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), socket_timeout=None, protocol=2)
+    except ValueError:  # Its message may quote the password.
+        raise InputError(
+            "DDCF_REDIS_URL cannot be read. Write it as redis://:password@host:6379/0, "
+            "with any @ / % in the password as %40 %2F %25."
+        ) from None
+    return client
+
+
+class SharedCache:
+    """Values keyed by deployment, user, model and revision, so that an old one is never asked for.
+
+    A second key names each user's present value, which lets a newer one or forgetting remove it.
+    After a failure, requests leave Redis alone until a probe in the background gets an answer.
+    """
+
+    def __init__(self, url: str, deployment: str) -> None:
+        self._redis = connect(url)
+        self._deployment = deployment
+        self._up = True
+        self._unforgotten: set[str] = set()
+        self._writes: set[asyncio.Task[None]] = set()
+        self._probe: asyncio.Task[None] | None = None
+
+    async def get(self, model_id: str, revisions: Mapping[str, int]) -> list[bytes | None]:
+        keys = [f"{self._user_key(user)}:{model_id}:{revision}" for user, revision in revisions.items()]
+        return await self._attempt(self._redis.mget(keys)) or [None] * len(keys)
+
+    def put(self, model_id: str, values: Mapping[str, tuple[int, bytes]]) -> None:
+        """Store each user's revision and value, without keeping the caller waiting."""
+        task = asyncio.create_task(self._attempt(self._replace(model_id, values)))
+        self._writes.add(task)
+        task.add_done_callback(self._writes.discard)
+
+    async def _replace(self, model_id: str, values: Mapping[str, tuple[int, bytes]]) -> None:
+        pipeline, keys = self._redis.pipeline(transaction=False), []
+        for user_id, (revision, value) in values.items():
+            user_key = self._user_key(user_id)
+            keys.append(key := f"{user_key}:{model_id}:{revision}".encode())
+            pipeline.set(key, value, ex=TTL).set(user_key, key, ex=TTL, get=True)
+        earlier = (await pipeline.execute())[1::2]
+        if replaced := {*earlier} - {*keys, None}:
+            await self._redis.delete(*replaced)
+
+    async def forget(self, user_id: str) -> None:
+        """Remove the user's entries now, or as soon as Redis is back."""
+        self._unforgotten.add(self._user_key(user_id))
+        await asyncio.gather(*self._writes)
+        await self._attempt(self._purge())
+
+    async def _purge(self) -> None:
+        if user_keys := [*self._unforgotten]:
+            await self._redis.delete(*user_keys, *filter(None, await self._redis.mget(user_keys)))
+            self._unforgotten.difference_update(user_keys)
+
+    def _user_key(self, user_id: str) -> str:
+        digest = hashlib.blake2b(f"{self._deployment}:{user_id}".encode(), digest_size=16).hexdigest()
+        return f"ddcf:{self._deployment}:{digest}"
+
+    async def _attempt(self, call: Coroutine[Any, Any, Any]) -> Any:
+        """The call's result, or None if Redis is down."""
+        if not self._up:
+            return call.close()
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                return await call
+        except FAILURES as error:
+            metrics.REDIS_ERRORS.inc()
+            if self._up:
+                self._up = False
+                log.warning("Redis failed; serving without it", extra={"cause": type(error).__name__})
+                self._probe = asyncio.create_task(self._await_recovery())
+            return None
+
+    async def _await_recovery(self) -> None:
+        while not self._up:
+            await asyncio.sleep(PROBE_INTERVAL)
+            try:
+                async with asyncio.timeout(PROBE_INTERVAL):
+                    await self._redis.ping()
+                    await self._purge()
+                self._up = True
+            except FAILURES:
+                metrics.REDIS_ERRORS.inc()
+        log.info("Redis is back")
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._writes)
+        if self._probe:
+            self._probe.cancel()
+        await self._redis.aclose()

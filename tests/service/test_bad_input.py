@@ -1,0 +1,83 @@
+"""Bad input gets a problem that names the cause, never a 500."""
+
+import json
+
+import pytest
+
+from app import limits
+from tests.service.lists import ok, problem
+
+JSON = {"Content-Type": "application/json"}
+MIX, RATING = "POST /users/1/intent-mix", "PUT /users/bad/ratings/1"
+
+
+@pytest.mark.parametrize(
+    ("request_line", "body", "cause"),
+    [
+        (MIX, '{"weights": {}}', "above zero"),
+        (MIX, '{"weights": {"0": 0}}', "above zero"),
+        (MIX, '{"weights": {"0": -1, "1": 2}}', "zero or more"),
+        (MIX, '{"weights": {"0": NaN}}', "finite"),
+        (MIX, '{"weights": {"0": 1e999}}', "finite"),
+        (MIX, '{"weights": {"9999": 1}}', "from 0 to"),
+        (MIX, '{"weights": {"drama": 1}}', "integer"),
+        (MIX, '{"weights": {"0": 1}, "exlude": []}', "exlude"),
+        (MIX, '{"weights": {"0": 1}, "n": 1001}', "1000"),
+        (MIX, "{'weights': 1}", "Invalid JSON"),
+        (MIX, "", "Invalid JSON"),
+        (MIX, "[" * 100_000, "recursion"),
+        (RATING, '{"rating": 6}', "off the scale"),
+        (RATING, '{"rating": true}', "rating"),
+        (RATING, '{"rating": "five"}', "rating"),
+        (RATING, '{"rating": 5, "timestamp": "yesterday"}', "ISO 8601"),
+        (RATING, '{"rating": 5, "timestamp": -1}', "1970"),
+        (RATING, '{"rating": 5, "timestamp": 1e300}', "ISO 8601"),
+        ("POST /recommendations", '{"ratings": [{"item_id": "1", "rating": -3}]}', "off the scale"),
+        ("POST /recommendations", '{"ratings": [], "weights": {}}', "above zero"),
+        ("POST /ratings", '{"ratings": [{"user_id": "\\ud800", "item_id": "1", "rating": 5}]}', "JSON"),
+        ("PUT /items/bad", '{"title": "\\ud800"}', "title"),
+        ("PUT /items/bad", '{"\\ud800": 1}', ""),
+        ("PUT /items/bad", '{"title": "a\\u0000"}', "NUL"),
+        ("PUT /items/bad", '{"hiden": true}', "hiden"),
+        ("PUT /items/bad", "[" * 100_000, "nested"),
+        ("PUT /items/bad", b'{"title": "\xff"}', "UTF-8"),
+        ("PATCH /intents/0", '{"name": " "}', "name"),
+        ("PATCH /intents/-1", '{"name": "x"}', "from 0 to"),
+        ("GET /intents/9999", None, "from 0 to"),
+        ("GET /users/1/recommendations?intent=9999", None, "from 0 to"),
+        ("GET /users/nobody/recommendations?intent=-1", None, "from 0 to"),
+        ("GET /users/1/recommendations?n=0", None, "n: "),
+        ("GET /users/1/recommendations?n=1001", None, "1000"),
+        ("GET /users/1/recommendations?offset=-1", None, "offset"),
+        ("GET /users/1/recommendations?diversity=nan", None, "diversity"),
+        ("GET /users/1/ratings?offset=99999999999999999999", None, "offset"),
+        ("GET /items?q=%00", None, "NUL"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_the_cause_is_named(http, request_line, body, cause):
+    assert cause in problem(http.request(*request_line.split(), content=body, headers=JSON), 422)
+
+
+def test_unknown_routes_methods_models_and_media_types_get_problems(http):
+    assert "%2F" in problem(http.get("/users/a/b/recommendations"), 404)
+    problem(http.get("/ratings"), 405)
+    assert "ddcf models list" in problem(http.post("/models/..%2F../activate"), 404)
+    assert "application/json" in problem(http.post("/recommendations", data={"ratings": "[]"}), 415)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_body_past_the_limit_is_refused(http, streamed):
+    def post(size):
+        body = b'{"ratings": []}'.ljust(size)
+        return http.post("/recommendations", content=iter([body]) if streamed else body, headers=JSON)
+
+    ok(post(limits.MAX_BODY))
+    assert "MiB" in problem(post(limits.MAX_BODY + 1), 413)
+
+
+def test_a_bulk_past_the_limit_is_refused(http):
+    rows = [{"user_id": "bad", "item_id": "1", "rating": 5}] * (limits.MAX_BULK_RATINGS + 1)
+    reply = http.post("/ratings", content=json.dumps({"ratings": rows}), headers=JSON)
+    assert str(limits.MAX_BULK_RATINGS) in problem(reply, 422)
+    assert ok(http.get("/users/bad/ratings"))["total"] == 0
