@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import functools
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,10 +14,9 @@ from app.limits import MAX_N
 from app.settings import Settings
 
 if TYPE_CHECKING:
-    from ddcf_core.db import Store
+    from ddcf_core.db import Store, User
     from training.readers import ReadOptions
 
-T = TypeVar("T")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 COLUMNS = {
     "user_column": "The column of users, by name or position from 1.",
@@ -54,18 +52,13 @@ def open_store(settings: Settings, migrate: bool = False) -> Store:
     return Store.open(settings.home, settings.database_url, migrate=migrate)
 
 
-def counted(steps: Iterable[T], unit: str, size: Callable[[T], int] = lambda _: 1) -> Iterator[T]:
-    """Show progress on stderr: in place on a terminal, and as a line every few seconds in a log."""
-    on_terminal = sys.stderr.isatty()
-    count, shown = 0, time.monotonic()
-    for step in steps:
-        yield step
-        count += size(step)
-        if time.monotonic() - shown > (0.1 if on_terminal else 2):
-            click.echo(f"{count:,} {unit}", err=True, nl=not on_terminal)
-            click.echo("\r" * on_terminal, err=True, nl=False)
-            shown = time.monotonic()
-    click.echo(f"{count:,} {unit}", err=True)
+def every_user(store: Store) -> Iterator[tuple[str, User]]:
+    """With a progress bar."""
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(
+        store.all_users(), label="Users", show_pos=True, update_min_steps=100, file=sys.stderr, hidden=hidden
+    ) as users:
+        yield from users
 
 
 def import_files(
@@ -76,7 +69,7 @@ def import_files(
 
     rating_file = read_ratings(ratings, options) if ratings else None
     item_file = read_items(items, options) if items else None
-    batches = counted(rating_file.batches(), "rows read", len) if rating_file else ()
+    batches = rating_file.batches() if rating_file else ()
     imported = store.import_data(batches, item_file.rows if item_file else (), any_scale)
     if rating_file:
         click.echo(rating_file.summary())
@@ -110,7 +103,7 @@ def export(folder: Path) -> None:
     from app import offline
 
     with open_store(Settings.from_environment()) as store:
-        ratings, items = offline.export(store, counted(store.all_users(), "users"), folder)
+        ratings, items = offline.export(store, every_user(store), folder)
     click.echo(f"Wrote {ratings:,} ratings and {items:,} items to {folder}")
 
 
@@ -125,5 +118,5 @@ def recommend(output: Path, n: int) -> None:
 
     settings = Settings.from_environment()
     with open_store(settings) as store:
-        users = offline.recommend_all(store, counted(store.all_users(), "users"), settings.models, output, n)
+        users = offline.recommend_all(store, every_user(store), settings.models, output, n)
     click.echo(f"Wrote the lists of {users:,} users to {output}")

@@ -77,8 +77,10 @@ def prune(keep: int) -> None:
 
 def _abandoned(path: Path) -> bool:
     """Whether a training left this folder behind, unfinished or never recorded."""
+    from ddcf_core.artifact import MANIFEST
+
     try:
-        ours = path.is_dir() and (path.name.startswith(".") or (path / "manifest.json").exists())
+        ours = path.is_dir() and (path.name.startswith(".") or (path / MANIFEST).exists())
         return ours and all(
             time.time() - p.stat().st_mtime > ABANDONED_AFTER for p in (path, *path.iterdir())
         )

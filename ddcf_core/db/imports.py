@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, insert, select, text
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats
 from ddcf_core.db.database import MICROSECONDS, UNDATED, Columns, Queries, now
 from ddcf_core.db.items import Item, ItemEdit, put_items, stored_items
 from ddcf_core.db.merge import FILE, merge
@@ -98,25 +98,17 @@ class ImportQueries(Queries):
 
 
 def _columns(batches: Iterable[Ratings], digest: Any) -> Iterator[Columns]:
-    """Each batch as Python columns, sorted by key, which is the order that a B-tree takes quickest."""
+    """Each batch as Python columns, which also go into the digest that recognises the file."""
     for batch in batches:
         times = np.where(np.isnan(batch.times), UNDATED, np.round(batch.times * MICROSECONDS))
-        order = np.argsort(
-            _ranks(batch.user_ids)[batch.users] * len(batch.item_ids) + _ranks(batch.item_ids)[batch.items],
-            kind="stable",
-        )
         columns = [
-            np.array(batch.user_ids, dtype=object)[batch.users[order]].tolist(),
-            np.array(batch.item_ids, dtype=object)[batch.items[order]].tolist(),
-            _as_written(batch.values)[order].tolist(),
-            times.astype(np.int64)[order].tolist(),
+            np.array(batch.user_ids, dtype=object)[batch.users].tolist(),
+            np.array(batch.item_ids, dtype=object)[batch.items].tolist(),
+            _as_written(batch.values).tolist(),
+            times.astype(np.int64).tolist(),
         ]
         digest.update(orjson.dumps(columns))
         yield columns
-
-
-def _ranks(ids: Sequence[str]) -> Ints:
-    return np.argsort(sorted(range(len(ids)), key=ids.__getitem__))
 
 
 def _as_written(values: Floats) -> Floats:

@@ -15,9 +15,26 @@ from ddcf_core.db.database import LOCK_WAIT, Columns, Database, DiskFullError, S
 SETTINGS = """
     PRAGMA synchronous = FULL;  -- In WAL mode, nothing less survives a power cut.
     PRAGMA secure_delete = ON;  -- A forgotten user leaves nothing in free pages.
-    PRAGMA journal_size_limit = 16000000;
-    PRAGMA cache_size = -16000;
+    PRAGMA wal_autocheckpoint = 8000;  -- Pages. Bulk writes then copy a busy page back once, not often.
+    PRAGMA journal_size_limit = 64000000;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -8000;
 """
+# Only the temporary file is locked. One sort at the end is far quicker than keeping the rows in order.
+BEGIN_STAGING = """
+    PRAGMA temp_store = FILE;
+    PRAGMA temp.secure_delete = OFF;
+    PRAGMA threads = 2;
+    CREATE TEMPORARY TABLE arriving (user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT);
+    BEGIN;
+"""
+END_STAGING = """
+    CREATE TEMPORARY TABLE incoming (
+        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT, PRIMARY KEY (user_id, item_id)
+    ) WITHOUT ROWID;
+    REPLACE INTO incoming SELECT * FROM arriving ORDER BY user_id, item_id, rated_at, rowid;
+"""
+WRITERS_CACHE = "PRAGMA cache_size = -40000"  # KiB: a bulk write's changed pages stay in memory.
 ROWS_PER_INSERT = 200  # Three times as quick as one statement for each row.
 
 
@@ -44,7 +61,12 @@ class SQLite(Database):
         # at once. Checkpoints run inside COMMIT, so one lock around each transaction rules that out.
         self._turn = FileLock(f"{path}.lock")
         engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, paramstyle="named"
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            paramstyle="named",
         )
         super().__init__(engine, (sqlite3.DatabaseError,))
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +89,7 @@ class SQLite(Database):
     @contextmanager
     def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
         with self._taking_turn(-1 if patient else LOCK_WAIT):
+            connection.exec_driver_sql(WRITERS_CACHE)
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield
 
@@ -95,26 +118,17 @@ class SQLite(Database):
         return StorageError(f"Cannot use the database {self._path} ({error}). Check it and its permissions.")
 
     def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
-        connection.exec_driver_sql("PRAGMA temp.secure_delete = OFF")
-        connection.exec_driver_sql(
-            """CREATE TEMPORARY TABLE incoming (user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT,
-            PRIMARY KEY (user_id, item_id)) WITHOUT ROWID"""
-        )
         driver: Any = connection.connection.driver_connection
-        driver.execute("BEGIN")  # Only the temporary file is locked.
+        driver.executescript(BEGIN_STAGING)
         for columns in batches:
             cells: list[Any] = [None] * (4 * len(columns[0]))
             for offset, column in enumerate(columns):
                 cells[offset::4] = column
             for start in range(0, len(cells), 4 * ROWS_PER_INSERT):
                 part = cells[start : start + 4 * ROWS_PER_INSERT]
-                driver.execute(
-                    f"""INSERT INTO incoming VALUES {",".join(["(?,?,?,?)"] * (len(part) // 4))}
-                    ON CONFLICT DO UPDATE SET rating = excluded.rating, rated_at = excluded.rated_at
-                    WHERE excluded.rated_at >= rated_at""",
-                    part,
-                )
-        driver.execute("COMMIT")
+                marks = ",".join(["(?,?,?,?)"] * (len(part) // 4))
+                driver.execute(f"INSERT INTO arriving VALUES {marks}", part)
+        driver.executescript(END_STAGING)
 
     def after_import(self, connection: Connection) -> None:
         """Nothing: every query follows a primary key, so the planner needs no statistics."""

@@ -22,10 +22,9 @@ class Reference:
 
     def rate(self, ratings, from_file=False):
         if from_file:
-            key = sorted(ratings, key=lambda rating: rating[:2])
-            if key in self.files:
+            if ratings in self.files:
                 return
-            self.files.append(key)
+            self.files.append(ratings)
         newest = {rating[:2]: rating for rating in sorted(ratings, key=lambda rating: rating.time or NOW)}
         for pair, (user, _, value, time) in newest.items():
             if user in self.forgotten and (from_file or time):
