@@ -10,7 +10,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.ratings import Ratings
 
-# An intent is a theme. It holds two tastes, and a title joins a taste's opening to one of the theme's endings.
+# An intent is a theme with two tastes. A title joins a taste's opening to one of the theme's endings.
 THEMES = {
     "Science Fiction": (
         "Andromeda, Kepler Station, the Orion Gate, Titan Colony, the Ninth Planet, Nebula Six, the Red Moon",
@@ -96,7 +96,7 @@ class Sample:
             strict=True,
         )
         items = [(item, title, "|".join(categories)) for item, title, categories in self.items]
-        tables = {
+        tables: dict[Path, list[tuple[object, ...]]] = {
             folder / "ratings.csv": [("user_id", "item_id", "rating", "timestamp"), *rows],
             folder / "items.csv": [("item_id", "title", "categories"), *items],
         }

@@ -1,4 +1,4 @@
-"""Rating and item files as people really have them. Libraries parse; this package decides what columns mean."""
+"""Rating and item files as people have them. Libraries parse; this package decides what columns mean."""
 
 from training.readers.items import ItemFile, read_items
 from training.readers.options import ReadOptions

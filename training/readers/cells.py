@@ -27,9 +27,7 @@ def read_number(cell: str) -> float:
     if not is_number(text):
         raise ValueError(f"{shown(text)} is not a number" if text else "the cell is empty")
     if THOUSANDS.fullmatch(text):
-        raise ValueError(
-            f"{shown(text)} may be a decimal or thousands; write it with a point or with neither"
-        )
+        raise ValueError(f"{shown(text)} may be a decimal or thousands; use a point, or no sign")
     return float(text.replace(",", ".").replace("−", "-"))
 
 

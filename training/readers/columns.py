@@ -26,9 +26,8 @@ class Columns:
             return None
         if len(matches) != 1:
             cause = "names more than one column" if matches else "names no column"
-            raise InputError(
-                f"{role.flag} {flag!r} {cause}. Give a position from 1, or one of {self.listed(range(len(names)))}."
-            )
+            choices = self.listed(range(len(names)))
+            raise InputError(f"{role.flag} {flag!r} {cause}. Give a position from 1, or one of {choices}.")
         if matches[0] in self.found.values():
             raise InputError(f"{role.flag} names a column that another flag has taken. Give each its own.")
         return matches[0]
@@ -52,8 +51,10 @@ class Columns:
         self.found[role] = candidates[0]
 
     def by_name(self, role: Role, fits: Callable[[int], bool] = lambda _: True) -> None:
+        """`fits` tells columns with equally good names apart."""
         for tier in role.tiers:
-            self.settle(role, [at for at in self.free() if key(self.table.names[at]) in tier and fits(at)])
+            named = [at for at in self.free() if key(self.table.names[at]) in tier]
+            self.settle(role, list(filter(fits, named)) or named[:1])
 
     def require(self) -> None:
         for role in self.required:
@@ -63,14 +64,12 @@ class Columns:
     def unsure(self, role: Role, candidates: Sequence[int]) -> InputError:
         if not candidates:
             return InputError(f"no column is left for the {role.name}. Add one, or name it with {role.flag}.")
-        remedy = f"Name it with {role.flag}" + (
-            "" if role in self.required else f", or pass {role.flag} none"
-        )
-        others = [other.flag for other in self.required if other != role and other not in self.found]
-        also = f" There is also {' and '.join(others)}." if others else ""
-        return InputError(
-            f"cannot tell which column is the {role.name}: {self.listed(candidates)}. {remedy}.{also}"
-        )
+        message = f"cannot tell which column is the {role.name}: {self.listed(candidates)}."
+        if role not in self.required:
+            return InputError(f"{message} Name it with {role.flag}, or pass {role.flag} none.")
+        others = [other for other in self.required if other != role and other not in self.found]
+        also = "".join(f", and the {other.name} with {other.flag}" for other in others)
+        return InputError(f"{message} Name it with {role.flag}{also}.")
 
     def listed(self, columns: Sequence[int]) -> str:
         return ", ".join(map(self.table.label, columns[:30]))

@@ -11,12 +11,10 @@ from training.readers.text import open_text
 
 def open_sources(path: Path) -> list[Source]:
     """One source, or one for each sheet of a workbook."""
+    if not path.exists():
+        raise InputError("no such file. Check the path.")
     if not path.is_file():
-        raise InputError(
-            "a folder or a pipe. Give the path of a file."
-            if path.exists()
-            else "no such file. Check the path."
-        )
+        raise InputError("a folder or a pipe. Give the path of a file.")
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
@@ -51,7 +49,7 @@ def open_workbook(path: Path) -> list[Source]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     def source(name: str) -> Source:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
 
         def rows() -> Iterator[Row]:
             if sheet.height:

@@ -10,7 +10,7 @@ from ddcf_core.errors import InputError
 from ddcf_core.spreadsheet import split_categories, unescape
 from training.readers.cells import checked, is_number, mostly, read_flag, read_id, read_text
 from training.readers.columns import Columns
-from training.readers.names import CATEGORIES, HIDDEN, ID, ITEM, RATING, TITLE, USER, is_id, words
+from training.readers.names import CATEGORIES, HIDDEN, ID, ITEM, TITLE, USER, is_id, words
 from training.readers.options import ReadOptions
 from training.readers.table import Table, naming, open_table
 from training.readers.times import looks_like_times
@@ -42,10 +42,9 @@ def read_items(path: Path, options: ReadOptions | None = None) -> ItemFile:
     with naming(path):
         table, columns = open_table(Path(path), (*ROLES, USER), flags, partial(item_columns, options=options))
         positions = [columns.get(role) for role in ROLES]
-        readers = [read_id, read_text, category_reader(table, columns.get(CATEGORIES)), read_flag]
-        wanted: dict[int, Any] = {
-            at: read for at, read in zip(positions, readers, strict=True) if at is not None
-        }
+        read_categories = category_reader(table, columns.get(CATEGORIES))
+        readers: list[Callable[[str], object]] = [read_id, read_text, read_categories, read_flag]
+        wanted = {at: read for at, read in zip(positions, readers, strict=True) if at is not None}
         rows: list[ItemRow] = []
         for block in table.blocks(wanted, options.skip_bad_rows, pad=True):
             absent: Any = [None] * max(map(len, block.values()))
@@ -56,10 +55,9 @@ def read_items(path: Path, options: ReadOptions | None = None) -> ItemFile:
         counts += f" in {len({name for item in items for name in item.categories or ()}):,} categories"
     if items and items[0].title:
         counts += f", such as {items[0].item_id!r}: {items[0].title[:80]!r}"
-    repeated = [f"{len(rows) - len(items):,} repeated ids; the last row of each stands"] * (
-        len(rows) > len(items)
-    )
-    lines = [f"{path} ({table.source.format})", columns.describe(ROLES), counts, *repeated, *table.notes()]
+    if len(rows) > len(items):
+        counts += f"\n  {len(rows) - len(items):,} repeated ids; the last row of each stands"
+    lines = [f"{path} ({table.source.format})", columns.describe(ROLES), counts, *table.notes()]
     return ItemFile(items, lines)
 
 
@@ -75,10 +73,7 @@ def item_columns(table: Table, options: ReadOptions) -> Columns:
         columns.settle(ID, [at for at in columns.free() if table.names[at] == options.item_column])
         for role in ROLES:
             columns.by_name(role)
-        rated = TITLE not in columns.found and any(
-            USER.knows(name) or RATING.knows(name) for name in table.names
-        )
-        if not rated:
+        if TITLE in columns.found or not any(map(USER.knows, table.names)):
             columns.settle(ID, [at for at in columns.spare() if is_id(table.names[at])])
             plain = [at for at in texts(columns.spare()) if not is_id(table.names[at])]
             lists = [at for at in plain if mostly(lambda cell: "|" in cell, table.sample(at))]
@@ -112,12 +107,7 @@ def category_reader(table: Table, column: int | None) -> Callable[[str], tuple[s
     if column is not None:
         # A shop's one category may have a comma in its name.
         signs = "|;" if "category" in words(table.names[column]) else "|;,"
-        used = {
-            sign
-            for cell in table.column(column)
-            if not cell.startswith("[")
-            for sign in signs
-            if sign in cell
-        }
+        plain = (cell for cell in table.column(column) if not cell.startswith("["))
+        used = {sign for cell in plain for sign in signs if sign in cell}
         separator = next((sign for sign in signs if sign in used), separator)
     return lambda cell: tuple(map(checked, split_categories(unescape(cell.strip()), separator)))

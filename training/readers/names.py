@@ -49,21 +49,20 @@ THINGS = (
     "wine hotel restaurant place venue show app content listing artikel produkt produit producto"
 )
 WHOLES = "artist album brand"  # These are the item only in a file that names nothing finer.
-ITEM_IDS = f"{joined(THINGS, IDS)} iid"
+ITEM_IDS = f"{joined(THINGS, IDS)} parentasin"
 CODES = "sku skuid asin isbn stockcode"
 SCORES = "rating ratings stars star score"
 
 USER = role(
     "user",
-    f"{joined(PEOPLE, IDS)} uid",
+    joined(PEOPLE, IDS),
     PEOPLE,
-    f"{joined(PEOPLE, 'name email')} accountid account profileid",
+    f"{joined(PEOPLE, 'name email')} uid accountid account profileid",
 )
 ITEM = role(
     "item",
-    "itemid",
-    f"{ITEM_IDS} parentasin",
-    f"{CODES} {THINGS}",
+    ITEM_IDS,
+    f"{CODES} {THINGS} iid",
     f"{joined(WHOLES, IDS)} {joined(THINGS, 'name title')} isbn13 ean gtin upc",
 )
 RATING = role(
@@ -73,16 +72,14 @@ RATING = role(
 )
 TIME = role(
     "time",
-    "timestamp unixreviewtime unixtime unixtimestamp epoch ts timestampms tstamp ratedat reviewedat zeitstempel",
+    "timestamp unixreviewtime unixtime unixtimestamp epoch ts timestampms tstamp ratedat reviewedat",
     "updatedat updated modifiedat dateupdated",
-    f"{joined('rating rated review reviewed event', 'time date timestamp on')} time date datetime datum fecha",
-    "createdat created createdon dateadded when",
+    f"{joined('rating rated review reviewed event', 'time date timestamp on')} time date datetime",
+    "createdat created createdon dateadded when zeitstempel datum fecha",
 )
 
-ID = role("id", "itemid", f"{ITEM_IDS} parentasin", f"id {CODES}", f"{joined(WHOLES, IDS)} {THINGS}")
-TITLE = role(
-    "title", "title titel titre titulo", f"name {joined(THINGS, 'name title')}", "primarytitle label"
-)
+ID = role("id", "itemid", ITEM_IDS, f"id {CODES}", f"{joined(WHOLES, IDS)} {THINGS}")
+TITLE = role("title", "title titel titre titulo", f"name {joined(THINGS, 'name title')}", "primarytitle")
 CATEGORIES = role(
     "categories",
     "categories genres",
@@ -92,39 +89,10 @@ CATEGORIES = role(
 HIDDEN = role("hidden", "hidden ishidden")
 
 # Words that mark a column as none of the above, however well its cells fit.
-UNRELATED = frozenset(
-    [
-        "age",
-        "amount",
-        "average",
-        "avg",
-        "comment",
-        "comments",
-        "cost",
-        "description",
-        "helpful",
-        "invoice",
-        "line",
-        "month",
-        "notes",
-        "order",
-        "postcode",
-        "price",
-        "quantity",
-        "qty",
-        "review",
-        "row",
-        "session",
-        "summary",
-        "text",
-        "total",
-        "transaction",
-        "unnamed",
-        "url",
-        "useful",
-        "year",
-        "zip",
-    ]
+UNRELATED = (
+    "age amount average avg comment comments cost description helpful invoice line month notes order "
+    "postcode price quantity qty review row session summary text total transaction unnamed url useful "
+    "year zip"
 )
 
 
@@ -133,4 +101,6 @@ def is_id(name: str) -> bool:
 
 
 def is_unrelated(name: str) -> bool:
-    return key(name) in ("", "index", "indexlevel0", "ratingid") or not UNRELATED.isdisjoint(words(name))
+    return key(name) in ("", "index", "indexlevel0", "ratingid") or bool(
+        {*words(name)} & {*UNRELATED.split()}
+    )

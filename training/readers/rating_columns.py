@@ -45,27 +45,23 @@ def holds_ratings(table: Table, column: int) -> bool:
 def by_header(table: Table, columns: Columns) -> None:
     names = table.names
     columns.by_name(USER)
-    if USER not in columns.found and (
-        described := [n for n in names if TITLE.knows(n) or CATEGORIES.knows(n)]
-    ):
+    described = [name for name in names if TITLE.knows(name) or CATEGORIES.knows(name)]
+    if described and USER not in columns.found:
         raise InputError(
             f"{NOT_RATINGS}: it has {shown(described[0])} and no user column. {AS_ITEMS}. "
             f"Otherwise name the user with --user-column: {columns.listed(columns.free())}."
         )
     columns.by_name(ITEM)
     columns.by_name(RATING, lambda at: holds_ratings(table, at))
-    columns.by_name(RATING)  # Its cells will be reported as bad rows, rather than every rating as a 1.
     columns.by_name(TIME, lambda at: looks_like_times(table.sample(at)))
-    columns.by_name(TIME)
 
     def ids() -> list[int]:
         found = [at for at in columns.spare() if is_id(names[at])]
         return [at for at in found if names[at].lower() != "id"]
 
     def others() -> list[int]:
-        return [
-            at for at in columns.spare() if not any(role.knows(names[at]) for role in (*ROLES, CATEGORIES))
-        ]
+        roles = (*ROLES, CATEGORIES)
+        return [at for at in columns.spare() if not any(role.knows(names[at]) for role in roles)]
 
     for role, other in ((ITEM, USER), (USER, ITEM)):
         if other in columns.found:
@@ -85,12 +81,7 @@ def by_position(table: Table, columns: Columns) -> None:
         if len(free) == 2 and len(set(first)) == len(first) and mostly(lambda cell: " " in cell, second):
             raise InputError(f"{NOT_RATINGS}: it seems to hold ids and titles. {AS_ITEMS}.")
         counts = any(first == [str(start + at) for at in range(len(first))] for start in (0, 1))
-        if (
-            counts
-            and len(free) > 3
-            and holds_ratings(table, free[3])
-            and mostly(is_short, table.sample(free[3]))
-        ):
+        if counts and len(free) > 3 and mostly(is_short, table.sample(free[3])):
             raise InputError(
                 "column 1 may be the user or a row number. Add a header, or give the user's position "
                 "with --user-column; the item, rating and time are taken from the columns after it."

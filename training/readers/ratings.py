@@ -96,11 +96,11 @@ class RatingFile:
         return Ratings(user_ids, item_ids, users, items, values, times)
 
     def batches(self) -> Iterator[Ratings]:
-        """In file order, each with its own vocabularies. Pairs may repeat, and undated rows have NaN times."""
+        """In file order, each with its own vocabularies. Pairs may repeat; undated rows have NaN times."""
         return (self._ratings(*arrays) for arrays in self._arrays())
 
     def table(self) -> Ratings:
-        """The newest rating of each pair. As in an import, undated ones are the newest, and later rows win ties."""
+        """The newest rating of each pair. As in an import, undated is newest, and later rows win ties."""
         users, items, values, times = map(np.concatenate, zip(*self._arrays(), strict=True))
         times[np.isnan(times)] = np.fmax.reduce(times, initial=-1) + 1
         pairs = users.astype(np.int64) << 32 | items
@@ -114,12 +114,9 @@ class RatingFile:
             scale = "scale: no rating column, so every row counts as a like"
         times = self._time_problem or "times: none"
         if tally.undated < tally.rows:
-            first, last = (
-                time.strftime("%Y-%m-%d", time.gmtime(at)) for at in (tally.earliest, tally.latest)
-            )
-            times = f"times: {first} to {last}" + (
-                f"; {tally.undated:,} rows have none" if tally.undated else ""
-            )
+            times = f"times: {day(tally.earliest)} to {day(tally.latest)}"
+            if tally.undated:
+                times += f"; {tally.undated:,} rows have none"
         counts = f"{tally.rows - tally.repeated:,} ratings by {tally.users:,} users of {tally.items:,} items"
         repeated = f"{tally.repeated:,} repeated pairs"
         if tally.repeated:
@@ -130,6 +127,10 @@ class RatingFile:
         """What was understood. The counts are known once the file has been read."""
         lines = [self._columns.describe(ROLES), *self._counts, *self._table.notes()]
         return "\n  ".join([f"{self.path} ({self._table.source.format})", *lines])
+
+
+def day(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
 
 
 def read_ratings(path: Path, options: ReadOptions | None = None) -> RatingFile:

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, TypeVar
-
-from tqdm import tqdm
 
 from ddcf_core.errors import InputError
 from training.readers.cells import shown
@@ -29,9 +27,7 @@ class Table:
         if not any(rows):
             raise InputError(f"line {head[0][0]}: {cause_of(rows[0], 0)}." if head else "the file is empty.")
         if max(map(len, rows)) > MOST_COLUMNS:
-            raise InputError(
-                f"more than the limit of {MOST_COLUMNS:,} columns. It should have one row per record."
-            )
+            raise InputError(f"more columns than the limit of {MOST_COLUMNS:,}. Give one record a row.")
         given = {key(flag) for flag in flags if flag and not flag.isdigit()} - {"", "none"}
         start, self.has_header = (0, True) if source.named else find_header(rows, roles, given)
         self.title_rows = start
@@ -60,41 +56,37 @@ class Table:
         return (cells[column] for _, cells in self._body() if column < len(cells))
 
     def _body(self) -> Iterator[Row]:
-        rows = self.source.rows()
-        for row in rows:
-            if row[0] > self.after:
-                yield row
-                break
-        yield from rows
+        return dropwhile(lambda row: row[0] <= self.after, self.source.rows())
 
     def blocks(
         self, readers: Readers, skip_bad_rows: bool, pad: bool = False
     ) -> Iterator[dict[int, list[Any]]]:
         """The values of the wanted columns, for a block of rows at a time. `pad` lets rows end early."""
         self.skipped, self.problems = 0, []
-        width, rows, header = len(self.names), self._body(), self.header
-        with tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=None) as progress:
-            more = True
-            while more:
-                more, numbers, flat, bad = False, list[int](), list[str](), dict[int, str]()
-                for number, cells in islice(rows, BLOCK_ROWS):
-                    more = True
-                    if cells == header and cells:  # Joined files repeat it.
-                        continue
-                    if len(cells) != width:
-                        if not has_content(cells):
-                            continue
-                        if extent(cells) > width or (len(cells) < width and not (pad and cells)):
-                            bad[number] = cause_of(cells, width)
-                            continue
-                        cells = (cells + [""] * width)[:width]
-                    numbers.append(number)
-                    flat += cells
-                values = self._convert(numbers, flat, readers, bad)
-                self._account(bad, skip_bad_rows)
-                progress.update(len(numbers))
-                if all(values.values()):
-                    yield values
+        rows = self._body()
+        for first in rows:
+            bad: dict[int, str] = {}
+            numbers, flat = self._square(chain([first], islice(rows, BLOCK_ROWS - 1)), pad, bad)
+            values = self._convert(numbers, flat, readers, bad)
+            self._account(bad, skip_bad_rows)
+            if all(values.values()):
+                yield values
+
+    def _square(self, rows: Iterator[Row], pad: bool, bad: dict[int, str]) -> tuple[list[int], list[str]]:
+        """The rows that have the table's width: their numbers, and their cells end to end."""
+        width, header = len(self.names), self.header
+        numbers, flat = list[int](), list[str]()
+        for number, cells in rows:
+            if len(cells) != width:
+                if not has_content(cells):
+                    continue
+                if extent(cells) > width or len(cells) < (2 if pad else width):
+                    bad[number] = cause_of(cells, width)
+                    continue
+            if cells != header:  # Files that were joined repeat it.
+                numbers.append(number)
+                flat += cells if len(cells) == width else (cells + [""] * width)[:width]
+        return numbers, flat
 
     def _convert(
         self, numbers: list[int], flat: list[str], readers: Readers, bad: dict[int, str]

@@ -24,6 +24,7 @@ SAMPLE_LINES, SAMPLE_WIDTH = 60, 2000
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # the strictest first
 COLONS = "\x1f"  # Stands in for "::", because CSV libraries take one character.
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces", COLONS: "'::'"}
+DECIMAL_COMMA = re.compile(r"^((?:[^ ,]+ +){2}\d),(?=\d+( |$))")  # As in "7 12 4,5".
 NOT_A_TABLE = (
     "not a table of ratings or items. Give a CSV file (in UTF-8, UTF-16 or Windows-1252; "
     "it may be gzipped), or a Parquet, JSON Lines or xlsx file."
@@ -41,9 +42,7 @@ def open_text(path: Path) -> Source:
     if "\0" in sample:
         raise InputError(NOT_A_TABLE)
     if re.match(r'\s*\[\s*\{\s*"|\s*\{\s*\n', sample):
-        raise InputError(
-            "one JSON document. Save it as JSON Lines, one object a line: jq -c '.[]' does that."
-        )
+        raise InputError("one JSON document. Save it as JSON Lines, one object a line (jq -c '.[]').")
     if re.match(r'\s*\{\s*"', sample):
         return Source(f"JSON Lines, {ENCODINGS[encoding]}", lambda: json_rows(lines()), named=True)
     delimiter = delimiter_of(sample)
@@ -76,8 +75,13 @@ def encoding_of(path: Path) -> str:
 
 
 def delimiter_of(sample: str) -> str:
-    dialect = clevercsv.Detector().detect(sample.replace("::", COLONS), delimiters=DELIMITERS)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    sample = sample.replace("::", COLONS)
+    lines = [DECIMAL_COMMA.sub(r"\1.", re.sub(r'"[^"]*"', "_", line)) for line in sample.split("\n")[:-1]]
+    common = [sign for sign in DELIMITERS if 3 * sum(sign in line for line in lines) >= len(lines) > 0]
+    # Titles and dates are full of spaces, so they split a table only where nothing else does.
+    candidates = [sign for sign in common if sign != " "] or common or [","]
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if len(candidates) > 1 else None
+    return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
 
 
 def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
@@ -89,9 +93,7 @@ def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
                 lines = io.StringIO(block if count else block.lstrip("\ufeff"), newline="").readlines()
                 count += len(lines)
                 if lines and len(lines[-1]) > LONGEST_LINE:
-                    raise InputError(
-                        f"line {count:,} is longer than the limit of {LONGEST_LINE:,} characters."
-                    )
+                    raise InputError(f"line {count} is over the limit of {LONGEST_LINE:,} characters.")
                 yield lines
         except UnicodeError:
             raise InputError(
@@ -101,10 +103,10 @@ def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
 
 
 def delimited_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     if delimiter == COLONS:
         lines = (line.replace("::", COLONS) for line in lines)
-    quoting = csv.QUOTE_NONE if delimiter == COLONS else csv.QUOTE_MINIMAL
-    split = partial(csv.reader, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+        split = partial(split, quoting=csv.QUOTE_NONE)
     latest = ""
     # Strict, or a quote that is left open would swallow the rows after it.
     reader = split(((latest := line) for line in lines), strict=True)
@@ -118,12 +120,12 @@ def delimited_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         except csv.Error:
             if reader.line_num > number:
                 raise InputError(
-                    f"line {number:,} opens a quote that is not closed. Close or remove it."
+                    f"line {number} opens a quote that is not closed. Close or remove it."
                 ) from None
         try:
             yield number, next(split([latest]))  # Within one line, text after a closing quote harms no row.
         except csv.Error:
-            yield number, Broken(f"a field is longer than the limit of {csv.field_size_limit():,} characters")
+            yield number, Broken(f"a field is over the limit of {csv.field_size_limit():,} characters")
         number += 1
 
 

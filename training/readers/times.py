@@ -22,7 +22,7 @@ CLOCK = re.compile(
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400
 SERIAL_EPOCH, SERIAL_DAYS = 25_569, (32_874, 54_789)  # A spreadsheet's numbers for 1970, 1990 and 2050.
-SECONDS_BELOW = 1e11  # The year 5138. Larger numbers count milliseconds or finer.
+SECONDS_BELOW = 253_402_300_800  # The year 10000. Larger numbers count milliseconds or finer.
 
 
 def seconds(moment: datetime) -> float:
@@ -128,10 +128,12 @@ def readers_for(cells: Sequence[str]) -> list[Reader]:
 
 def looks_like_times(cells: Sequence[str]) -> bool:
     """For a column whose name says nothing: whether it holds dates, or epoch times from 1990 to 2100."""
-    return any(
-        mostly(lambda cell, read=read: reads(read, cell) and 6.3e8 < read(cell) < 4.1e9, dated(cells))  # type: ignore[misc]
-        for read in readers_for(dated(cells))
-    ) and not mostly(lambda cell: is_number(cell) and len(cell) < 8, cells)
+
+    def plausible(read: Reader, cell: str) -> bool:
+        return len(cell) >= 6 and reads(read, cell) and 6.3e8 < read(cell) < 4.1e9
+
+    cells = dated(cells[:50])
+    return any(mostly(partial(plausible, read), cells) for read in readers_for(cells))
 
 
 def time_reader(head: Sequence[str], column: Iterable[str], pattern: str | None) -> Reader:

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from ddcf_core.errors import InputError
+
+FILMS = [
+    ("1", "Misérables, Les (1995)", ("Drama", "Musical"), None),
+    ("007", '"Tea" for Two: The Return', ("Comedy",), None),
+    ("NA", "1984", (), None),
+]
+QUOTED = '1,"Misérables, Les (1995)",Drama|Musical\n007,"""Tea"" for Two: The Return",Comedy\nNA,1984,\n'
+COLONS = "".join(f"{item}::{title}::{'|'.join(genres)}\n" for item, title, genres, _ in FILMS)
+FORMS = {
+    "MovieLens": "movieId,title,genres\n" + QUOTED.replace("1984,", "1984,(no genres listed)"),
+    "no header": QUOTED,
+    "a short row": "sku,Product Name,Categories\n" + QUOTED.replace("1984,", "1984"),
+    "unknown names": "cheese_id,called,kinds\n" + QUOTED,
+    "Windows-1252 and colons": COLONS.encode("cp1252"),
+    "commas between categories": "id,name,genre\n" + QUOTED.replace("Drama|Musical", '"Drama, Musical"'),
+    "Python's lists": "id,name,genres\n" + QUOTED.replace("Drama|Musical", "\"['Drama', 'Musical']\""),
+    "JSON Lines": "\n".join(json.dumps({"asin": a, "title": b, "categories": [c]}) for a, b, c, _ in FILMS),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms(files, form):
+    assert files.items(FORMS[form]) == FILMS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1|Été, L' (1995)|01-Jan-1995||http://example.org/1|0|1|0\n2|Up|01-Jan-2009||http://example.org/2|1|0|0",
+        'book_id,best_book_id,work_id,isbn,authors,original_title,title\n1,5,6,7,Ann,x,"Été, L\' (1995)"',
+        "id;movie;year\n1;Été, L' (1995);1995",
+    ],
+)
+def test_titles_among_other_columns(files, content):
+    assert files.items(content)[0] == ("1", "Été, L' (1995)", None, None)
+
+
+def test_a_comma_inside_a_category_stays(files):
+    rows = files.items('id,categories\n1,"Arts, Crafts"\n2,Toys|Games\n')
+    assert [row[2] for row in rows] == [("Arts, Crafts",), ("Toys", "Games")]
+    assert files.items('id,category\n1,"Arts, Crafts"\n')[0][2] == ("Arts, Crafts",)
+
+
+def test_the_last_row_of_an_id_stands(files):
+    assert files.items("id,title,hidden\n1,Old,\n1,New,TRUE\n") == [("1", "New", None, True)]
+    assert "1 repeated ids" in files.summary
+
+
+def test_an_ambiguous_id_is_asked_for(files):
+    with pytest.raises(InputError, match=r"'id', 'sku'.*--id-column"):
+        files.items("id,sku,name\n1,A-1,Tea\n")
+    assert files.items(id_column="sku") == files.items(item_column="sku") == [("A-1", "Tea", None, None)]
+
+
+@pytest.mark.parametrize("content", ["user,item,rating\nann,tea,4\n", "1\t2\t4\t881250949\n"])
+def test_ratings_are_not_an_item_file(files, content):
+    with pytest.raises(InputError, match="does not look like an item file"):
+        files.items(content)
