@@ -66,6 +66,9 @@ class Histories:
         """The row of each rating."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
+    def items_of(self, user: int) -> Ints:
+        return self.items[self.starts[user] : self.starts[user + 1]]
+
     def rows(self, users: Ints) -> Self:
         lengths = self.starts[users + 1] - self.starts[users]
         starts = starts_of(lengths)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
 from ddcf_core.model import Model
 from ddcf_core.profiles import Profile
@@ -30,7 +30,7 @@ class Query:
     offset: int = 0
     diversity: float = 0.0  # without effect under weights, which allot the places themselves
     allowed: Mask | None = None  # over the whole catalogue
-    excluded: Sequence[int] = ()
+    excluded: Sequence[int] | Ints = ()
 
     @property
     def strategy(self) -> str:
@@ -97,8 +97,8 @@ def _list(model: Model, query: Query, strategy: str, scores: Floats) -> Listing:
         eligible[query.profile.items] = False
     if query.similar_to is not None:
         eligible[query.similar_to] = False
-    for position in query.excluded:
-        eligible[position] = False
+    if len(query.excluded):
+        eligible.put(query.excluded, False)
 
     end = min(query.offset + query.n, len(eligible))
     if query.weights:

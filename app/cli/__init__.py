@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from app.cli import data, demo, models, serve
+from app.cli import data, demo, models, serve, train
 from ddcf_core.errors import DDCFError
 
 TRAIN_EXTRA = {"charset_normalizer", "clevercsv", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
@@ -52,3 +52,4 @@ main.add_command(models.models)
 main.add_command(models.migrate)
 main.add_command(serve.serve)
 main.add_command(demo.demo)
+main.add_command(train.train)

@@ -1,0 +1,109 @@
+"""Training settings. The defaults are the `default` preset; `paper` lists how the paper differs."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ddcf_core.errors import InputError
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Size = Annotated[int, Field(ge=1, le=1024)]
+
+# (ratings, channels). A ladder, so that the count seldom changes as data grows.
+CHANNELS = ((500_000, 40), (100_000, 24), (30_000, 12), (2_000, 8), (200, 4), (0, 2))
+
+
+class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """None means "follow the data's size"."""
+
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    # The paper's constants
+    channels: Size | None = None  # K
+    top_channels: Size = 3  # L
+    dimensions: Size = 64  # d
+    hidden: Size = 128
+    alpha: Positive = 1.0  # α of the Dirichlet prior
+    temperature: Positive = 0.4  # τ
+    contrast_temperature: Positive = 0.2  # τ_c
+    intent_kl: Weight = 0.2  # η in Equation 6
+    preference_kl: Weight = 0.002  # η in Equation 11
+    item_intent_weight: Weight = 1.0  # λ2
+    preference_weight: Weight = 1.0  # λ3
+    contrast_weight: Weight = 0.0  # λ4
+    augment_dropout: Share = 0.1  # node and edge dropout in Equation 12
+    intents_from_likes: bool = False  # DDCF-n
+
+    # Departures from the paper
+    responsibilities: bool = True
+    freeze_intents: bool = True
+    context: float = Field(0.7, ge=0, le=1)
+    masked_targets: bool = True
+    target_power: Weight = 3.0
+    svd_start: bool = True
+    neighbours: int = Field(200, ge=0, le=2000)  # per item
+    recency: bool = True
+    fit_blend: bool = True
+
+    # Optimisation
+    intent_epochs: int | None = Field(None, ge=0)
+    epochs: int = Field(60, ge=1)  # at most
+    warmup_epochs: int = Field(3, ge=1)
+    patience: int = Field(2, ge=1)
+    batch_size: int | None = Field(None, ge=2)
+    learning_rate: Positive = 0.006
+    weight_decay: Share = 0.03  # per epoch
+    input_dropout: Share = 0.3
+    hidden_dropout: Share = 0.2
+
+    @classmethod
+    def of(cls, preset: str = "default", file: Path | None = None, **settings: Any) -> Self:
+        """A preset, overridden by a TOML file, overridden by the given settings."""
+        try:
+            written = tomllib.loads(file.read_text("utf-8-sig")) if file else {}
+        except ValueError as error:
+            raise InputError(f"{file} is not TOML ({error}). Write lines such as `channels = 30`.") from error
+        try:
+            return cls(**PRESETS[preset] | written | settings)
+        except ValidationError as error:
+            faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+            raise InputError(f"Bad training setting. {faults}. docs/model.md lists the settings.") from error
+
+    def channels_for(self, ratings: int, items: int, previous: int = 0) -> int:
+        """Clients rely on intent numbers, so channels are only dropped once the data has shrunk a lot."""
+        if self.channels:
+            return min(self.channels, items)
+        fitting = next(channels for least, channels in CHANNELS if ratings >= least)
+        fitting = min(fitting, max(items // 2, 1))
+        return previous if fitting < previous <= min(2 * fitting, items) else fitting
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "dimensions": 67,
+        "hidden": 256,
+        "preference_kl": 0.2,
+        "contrast_weight": 0.001,
+        "responsibilities": False,
+        "freeze_intents": False,
+        "context": 0.0,
+        "masked_targets": False,
+        "target_power": 1.0,
+        "svd_start": False,
+        "neighbours": 0,
+        "recency": False,
+        "fit_blend": False,
+        "epochs": 200,
+        "warmup_epochs": 10,
+        "patience": 10,
+        "learning_rate": 0.003,
+        "weight_decay": 0.0,
+        "input_dropout": 0.5,
+        "hidden_dropout": 0.0,
+    },
+}

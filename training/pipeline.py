@@ -1,0 +1,138 @@
+"""Ratings in, model out."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ddcf_core.arrays import Mask
+from ddcf_core.histories import Histories
+from ddcf_core.model import Lineage, Manifest, Model, Scoring
+from ddcf_core.ratings import Ratings
+from training import cluster, links, matching, tuning
+from training.checkpoint import Checkpoint
+from training.config import Config
+from training.dataset import Dataset
+from training.export import export, renumbered, with_lookups, with_tables
+from training.fit import Trainer
+from training.holdout import Holdout
+from training.metrics import channels_in_use
+from training.networks import Networks
+from training.seeding import seeds_for
+
+LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
+
+
+def train_model(
+    ratings: Ratings,
+    config: Config,
+    previous: Model | None = None,
+    fresh: bool = False,
+    checkpoint: Path | None = None,
+) -> Model:
+    """Learn from all the ratings. Channels start from the previous model's, unless `fresh`."""
+    dataset = Dataset.of(ratings)
+    held = dataset.hold_out(config.recency and dataset.ordered, config.seed)
+    return learn(dataset, held, config, True, previous, fresh, checkpoint)
+
+
+def learn(
+    dataset: Dataset,
+    held: Mask,
+    config: Config,
+    last_pass: bool,
+    previous: Model | None = None,
+    fresh: bool = False,
+    checkpoint: Path | None = None,
+) -> Model:
+    """Tune on the `held` ratings, and with `last_pass` learn from them too."""
+    train = dataset.histories.where(~held)
+    everything = dataset.histories if last_pass else train
+    holdout = Holdout.of(train, dataset.likes(dataset.histories.where(held)))
+    by_time = config.recency and dataset.ordered
+    parent = None if fresh else previous
+    channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
+    ridge, half_life = tuning.pick_ridge_and_half_life(dataset, train, holdout, by_time)
+    manifest = _manifest(dataset, config, channels, half_life)
+
+    def exported(networks: Networks, histories: Histories) -> Model:
+        return export(networks, config.temperature, manifest, dataset, histories)
+
+    def linked(model: Model, histories: Histories) -> Model:
+        if config.neighbours:
+            model = with_tables(
+                model, neighbours=links.neighbours(dataset, histories, ridge, config.neighbours)
+            )
+        if config.neighbours and by_time:
+            rng = np.random.default_rng(config.seed)
+            model = with_tables(model, sequels=links.sequels(dataset, histories, config.neighbours, rng))
+        return model
+
+    def validate(networks: Networks) -> float:
+        return holdout.ndcg(holdout.lists(exported(networks, train)))
+
+    inherited = matching.phi_in(parent, dataset) if parent else None
+    rng = np.random.default_rng(config.seed)
+    seeds = cluster.from_leader(
+        lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
+    )
+    fitted = Trainer(config, manifest.scoring, seeds, len(train)).fit(
+        train,
+        everything if last_pass else None,
+        validate if len(holdout) >= LEAST_TO_STOP_EARLY else None,
+        Checkpoint(checkpoint, _run_id(dataset, config, parent)),
+    )
+
+    model = linked(exported(fitted.validated, train), train)
+    blend = tuning.fit_blend(model, holdout) if config.fit_blend else tuning.usual_blend(model)
+    model = tuning.with_blend(model, blend)
+    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
+    metrics |= _validation(model, holdout, by_time)
+    if last_pass:
+        model = tuning.with_blend(linked(exported(fitted.final, everything), everything), blend)
+
+    lineage = manifest.lineage
+    if previous:
+        order, lineage, changed = matching.match(model, previous, dataset, fresh)
+        model = renumbered(model, order)
+        metrics["changed_intents"] = {str(old): new for old, new in changed.items()}
+    model = with_lookups(model, everything)
+    metrics["channels_in_use"] = channels_in_use(model.tables.gamma[everything.lengths > 0])
+    settings = config.model_dump() | {"ridge": ridge}
+    described = model.manifest.model_copy(
+        update={"lineage": lineage, "metrics": metrics, "settings": settings}
+    )
+    return replace(model, manifest=described)
+
+
+def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float | None) -> Manifest:
+    now = datetime.now(UTC)
+    scoring = Scoring(
+        scale=dataset.scale,
+        top_channels=min(config.top_channels, channels),
+        context=config.context,
+        half_life=half_life,
+        intent_floor=dataset.like_strength if config.intents_from_likes else 0,
+    )
+    name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    return Manifest(
+        id=name, created_at=now, scoring=scoring, lineage=Lineage(keys=matching.new_keys(channels))
+    )
+
+
+def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:
+    scores = {}
+    if holdout:
+        popular = holdout.lists_by(lambda rows: np.tile(model.popularity, (len(rows), 1)))
+        scores = {"ddcf": holdout.ndcg(holdout.lists(model)), "popularity": holdout.ndcg(popular)}
+    return {"validation": {"users": len(holdout), "by_time": by_time, "ndcg@10": scores}}
+
+
+def _run_id(dataset: Dataset, config: Config, parent: Model | None) -> str:
+    """Differs for any two runs that would not give the same model."""
+    described = f"{config!r} {parent and parent.id} {cluster.size()} {len(dataset.item_ids)}"
+    return hashlib.sha256(described.encode() + dataset.histories.fingerprints().tobytes()).hexdigest()

@@ -1,0 +1,82 @@
+"""A start for the networks. From a random one, the intent channels collapse into one or two."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.special
+
+from ddcf_core.arrays import Floats
+from ddcf_core.histories import Histories
+from training.dataset import Dataset
+
+SHARPNESS = 8  # How strongly an item starts in the channel of its nearest centre.
+DAMPING = 5  # Added to rating counts, so that rarely rated items do not lead the SVD.
+
+
+class Seeds(NamedTuple):
+    counts: Floats  # [M] ratings per item
+    embeddings: Floats  # [M, d]
+    directions: Floats  # [M, K] unit vectors
+    beta_logits: Floats  # [M, K]
+
+
+def seeds_for(
+    dataset: Dataset,
+    histories: Histories,
+    channels: int,
+    dimensions: int,
+    previous_phi: Floats | None,
+    rng: np.random.Generator,
+) -> Seeds:
+    """Cluster the items' singular vectors. `previous_phi` [M, old K] is zero for items that are new."""
+    counts = dataset.counts(histories)
+    vectors = _singular_vectors(dataset, histories, max(channels + 1, dimensions), rng)
+    directions = _unit(vectors[:, 1 : channels + 1])  # The first component is only popularity.
+    inherited = np.zeros((len(counts), 0), np.float32) if previous_phi is None else previous_phi[:, :channels]
+    centres = _cluster(directions, np.sqrt(counts), channels, inherited, rng)
+    phi = scipy.special.softmax(SHARPNESS * directions @ centres.T, axis=1)
+    # Old channels keep their items, as far as new channels do not take them.
+    old = inherited.shape[1]
+    phi[:, :old] += 3 * inherited * phi[:, :old].sum(axis=1, keepdims=True)
+    phi /= phi.sum(axis=1, keepdims=True)
+
+    embeddings = vectors[:, :dimensions] * (counts[:, None] + DAMPING) ** -0.25
+    embeddings /= np.sqrt(np.average(np.square(embeddings).mean(axis=1), weights=counts)) + 1e-12
+    return Seeds(counts, embeddings, directions, np.log(phi * (counts[:, None] + 0.1)))
+
+
+def _singular_vectors(dataset: Dataset, histories: Histories, rank: int, rng: np.random.Generator) -> Floats:
+    """A randomised SVD [M, rank] of the degree-normalised ratings; zero columns past the data's own rank."""
+    users = (histories.lengths + 1.0) ** -0.5
+    items = (dataset.counts(histories) + DAMPING) ** -0.25
+    values = np.repeat(users.astype(np.float32), histories.lengths) * items[histories.items]
+    matrix = dataset.matrix(histories, values * histories.strengths)
+    basis = rng.standard_normal((matrix.shape[1], rank + 8), np.float32)
+    for _ in range(3):
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
+    projected = matrix @ basis
+    energy, rotation = np.linalg.eigh(projected.T @ projected)
+    energy, rotation = energy[::-1].clip(1e-12), rotation[:, ::-1]
+    vectors = (basis @ rotation * np.minimum(energy / energy[:2].min(), 1) ** 0.25)[:, :rank]
+    return np.pad(vectors, ((0, 0), (0, rank - vectors.shape[1])))
+
+
+def _cluster(
+    points: Floats, weights: Floats, count: int, inherited: Floats, rng: np.random.Generator
+) -> Floats:
+    """Weighted spherical k-means. Inherited channels keep their centres, and k-means++ starts the others."""
+    weighted = points * weights[:, None]
+    centres = np.zeros((count, points.shape[1]), np.float32)
+    centres[: inherited.shape[1]] = _unit(inherited.T @ weighted)
+    free = np.flatnonzero(~centres.any(axis=1))
+    for channel in free:
+        odds = weights * (1 - (points @ centres.T).max(axis=1)).astype(float) ** 2 + 1e-12
+        centres[channel] = points[rng.choice(len(points), p=odds / odds.sum())]
+    for _ in range(25 if len(free) else 0):
+        members = ((points @ centres.T).argmax(axis=1) == free[:, None]).astype(np.float32)
+        centres[free] = _unit(members @ weighted + 1e-6 * centres[free])
+    return centres
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
