@@ -55,8 +55,10 @@ def test_lines_count_through_line_breaks_in_cells(files):
 
 
 def test_an_open_quote_does_not_swallow_rows(files):
-    with pytest.raises(InputError, match="line 2 opens a quote"):
-        files.ratings('user,item,rating,text\na,x,4,"so\nb,y,3,\nc,z,2,"good, yes"\n', skip_bad_rows=True)
+    with pytest.raises(InputError, match="line 2: a quote is not closed"):
+        files.ratings('user,item,rating,text\na,x,4,"so\nb,y,3,\nc,z,2,"good, yes"\nd,z,?,\n')
+    assert [user for user, *_ in files.ratings(skip_bad_rows=True)] == ["b", "c"]
+    assert "line 5: " in files.summary
 
 
 def test_a_bad_json_line(files):
@@ -78,6 +80,7 @@ NOT_RATINGS = {
     "item file": ("movieId,title,genres\n1,Heat,Crime\n", "--items"),
     "item file without a header": ("1::Heat (1995)::Crime\n2::Up (2009)::Comedy\n", "--items"),
     "titles without a header": ("1,Heat (1995)\n2,Up (2009)\n", "--items"),
+    "items under other names": ("sku,label\nA1,Tea\nA2,Jam\n", "cannot tell which column is the user"),
     "one column": ("a\nb\n", "one column"),
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not a table"),
     "archive": (archive(), "Unpack"),

@@ -53,6 +53,8 @@ FORMS = {
     "title rows": "Ratings of our shop, May 2024\nExported by: admin\n\n" + text(";"),
     "title rows from a spreadsheet": "Customer ratings,,,\nRows,4,,\n,,,\n" + text(),
     "title row without a header": "Ratings\n" + text(header=False),
+    "title with a comma, no header": "Our ratings, all shops\n" + text(header=False),
+    "a last column without a name": each_line(lambda number, line: line + (",x" if number else ",")),
     "comments": "# made by a script, in 2024\n" + text(header=False),
     "Excel's separator line": "sep=;\n" + text(";"),
     "stray spaces": " " + text(" , ", end=" \n "),

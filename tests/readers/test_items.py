@@ -61,3 +61,11 @@ def test_an_ambiguous_id_is_asked_for(files):
 def test_ratings_are_not_an_item_file(files, content):
     with pytest.raises(InputError, match="does not look like an item file"):
         files.items(content)
+
+
+def test_quotes_as_real_exports_have_them(files):
+    titles = ['"Weird Al" Live', '"Heroes', "Plain", 'The 12" Mix']
+    tabs = "id\ttitle\n" + "".join(f"{at}\t{title}\n" for at, title in enumerate(titles))
+    assert [row[1] for row in files.items(tabs)] == titles
+    backslashes = '"ISBN";"Book-Title";"Year"\n"01";"Say \\"Hi\\"; Go";"2001"\n"02";"Up";"2002"\n'
+    assert [row[1] for row in files.items(backslashes)] == ['Say "Hi"; Go', "Up"]

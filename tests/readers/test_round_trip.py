@@ -15,7 +15,9 @@ AWKWARD = ["007", "7", "NA", "1e5", "-1", "=1+1", "::", "user_id", "title", "[1]
 PIECES = st.sampled_from([*"'\",;|=@ \t\r\n\\#{\ufeff", *AWKWARD])
 CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0")
 TEXT = st.lists(PIECES | CHARACTERS, min_size=1, max_size=4).map("".join)
-RATINGS = st.builds(Rating, TEXT, TEXT, st.integers(-1000, 1000).map(lambda cents: cents / 100), st.floats(1e8, 2e9))
+RATINGS = st.builds(
+    Rating, TEXT, TEXT, st.integers(-1000, 1000).map(lambda cents: cents / 100), st.floats(1e8, 2e9)
+)
 ITEMS = st.tuples(TEXT, TEXT | st.just(""), st.lists(TEXT, max_size=3, unique=True), st.booleans())
 
 

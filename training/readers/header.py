@@ -43,8 +43,8 @@ def find_header(rows: Sequence[list[str]], roles: Sequence[Role], given: Collect
     if recognised(rows[best]) > 1 and not data_above:
         return best, True
 
-    # A title fills one cell. Anything wider belongs to the table, if only as a bad row.
-    start = next((at for at, cells in enumerate(rows) if filled(cells) != 1 and not is_comment(cells)), 0)
+    width = usual_width(rows)
+    start = next((at for at, cells in enumerate(rows) if not is_title(cells, width)), 0)
     first, below = rows[start], rows[start + 1 :]
     if any(map(is_number, first)):
         return start, False
@@ -52,12 +52,17 @@ def find_header(rows: Sequence[list[str]], roles: Sequence[Role], given: Collect
         column = [cells[at] for cells in below if at < len(cells)]
         if name.strip() and mostly(is_number, column):
             return start, True
-        # "book" may well be an item's id, but "book_id" and "user" are not.
-        telling = names.USER.knows(name) or names.key(name) in given or names.words(name)[-1:] == ["id"]
+        # "book" may well be an item's id, but "book_id", "sku" and "user" are not.
+        telling = names.USER.knows(name) or names.key(name) in ("item", *names.CODES.split(), *given)
+        telling |= names.words(name)[-1:] == ["id"]
         if telling and name not in column:
             return start, True
     return start, False
 
 
-def is_comment(cells: Sequence[str]) -> bool:
-    return bool(cells) and (cells[0] == "#" or cells[0].startswith("# "))
+def is_title(cells: Sequence[str], width: int) -> bool:
+    """One cell, a comment, or a phrase with a comma. Anything else is part of the table, if as a bad row."""
+    if not cells:
+        return False
+    phrase = filled(cells) < width and " " in cells[0].strip() and not any(map(is_number, cells))
+    return phrase or filled(cells) == 1 or cells[0].partition(" ")[0] == "#"

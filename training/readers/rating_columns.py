@@ -63,9 +63,10 @@ def by_header(table: Table, columns: Columns) -> None:
         roles = (*ROLES, CATEGORIES)
         return [at for at in columns.spare() if not any(role.knows(names[at]) for role in roles)]
 
-    for role, other in ((ITEM, USER), (USER, ITEM)):
-        if other in columns.found:
-            columns.settle(role, ids() or others())
+    if USER in columns.found:
+        columns.settle(ITEM, ids() or others())
+    elif (item := columns.get(ITEM)) is not None and (RATING in columns.found or repeats(table.sample(item))):
+        columns.settle(USER, ids() or others())  # With neither, this may well be a list of items.
     columns.require()
     plain = [at for at in others() if not is_id(names[at])]
     times = [at for at in plain if looks_like_times(table.sample(at))]
@@ -78,7 +79,7 @@ def by_position(table: Table, columns: Columns) -> None:
     free = [at for at in columns.free() if table.sample(at)]
     if len(free) > 1 and not columns.found:
         first, second = table.sample(free[0]), table.sample(free[1])
-        if len(free) == 2 and len(set(first)) == len(first) and mostly(lambda cell: " " in cell, second):
+        if len(free) == 2 and not repeats(first) and mostly(lambda cell: " " in cell, second):
             raise InputError(f"{NOT_RATINGS}: it seems to hold ids and titles. {AS_ITEMS}.")
         counts = any(first == [str(start + at) for at in range(len(first))] for start in (0, 1))
         if counts and len(free) > 3 and mostly(is_short, table.sample(free[3])):
@@ -93,6 +94,10 @@ def by_position(table: Table, columns: Columns) -> None:
         free = [at for at in free if at in columns.free()]
         if not (role == RATING and len(free) == 1 and looks_like_times(table.sample(free[0]))):
             columns.settle(role, free[:1])
+
+
+def repeats(cells: list[str]) -> bool:
+    return len(set(cells)) < len(cells)
 
 
 def is_short(cell: str) -> bool:

@@ -11,7 +11,7 @@ from ddcf_core.arrays import Floats, Ints
 from ddcf_core.errors import InputError
 from ddcf_core.ratings import Ratings
 from training.readers.cells import read_id, read_rating
-from training.readers.names import ITEM, RATING, TIME, USER
+from training.readers.names import ITEM, RATING, TIME, TITLE, USER
 from training.readers.options import ReadOptions
 from training.readers.rating_columns import ROLES, flags_of, rating_columns
 from training.readers.table import naming, open_table
@@ -48,7 +48,7 @@ class RatingFile:
         self._time_problem: str | None = None
         with naming(path):
             understand = partial(rating_columns, options=options)
-            self._table, self._columns = open_table(path, ROLES, flags_of(options), understand)
+            self._table, self._columns = open_table(path, (*ROLES, TITLE), flags_of(options), understand)
             self._read_time = self._time_reader()
 
     def _time_reader(self) -> Reader | None:

@@ -39,7 +39,8 @@ class Table:
         self.skipped, self.problems = 0, list[str]()
 
     def _names(self, body: list[list[str]]) -> list[str]:
-        names = [name.strip() for name in self.header[: extent(self.header)]]
+        width = max(map(extent, [self.header, *body]))
+        names = [name.strip() for name in self.header[:width]]
         numbered = all(cells[:1] == [str(at)] for at, cells in enumerate(body, 1))
         if len(body) > 2 and numbered and all(extent(cells) == len(names) + 1 for cells in body):
             return ["", *names]  # R writes no name for the row numbers.

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import clevercsv
 from charset_normalizer import from_bytes
@@ -102,31 +103,46 @@ def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
             ) from None
 
 
-def delimited_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+def delimited_rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     if delimiter == COLONS:
         lines = (line.replace("::", COLONS) for line in lines)
-        split = partial(split, quoting=csv.QUOTE_NONE)
-    latest = ""
-    # Strict, or a quote that is left open would swallow the rows after it.
-    reader = split(((latest := line) for line in lines), strict=True)
-    number = 1
+    number, again, record = 1, iter(list[str]()), list[str]()
+
+    def recorded() -> Iterator[str]:
+        for line in chain(again, lines):
+            record.append(line)
+            yield line
+
     while True:
         try:
-            for cells in reader:
+            # Strict, or a quote that is left open would swallow the rows after it.
+            for cells in split(recorded(), delimiter, strict=True):
                 yield number, cells
-                number = reader.line_num + 1
+                number += len(record)
+                record.clear()
             return
         except csv.Error:
-            if reader.line_num > number:
-                raise InputError(
-                    f"line {number} opens a quote that is not closed. Close or remove it."
-                ) from None
-        try:
-            yield number, next(split([latest]))  # Within one line, text after a closing quote harms no row.
-        except csv.Error:
-            yield number, Broken(f"a field is over the limit of {csv.field_size_limit():,} characters")
-        number += 1
+            yield number, split_loosely(record[0], delimiter, left_open=len(record) > 1)
+            number, again = number + 1, iter([*record[1:], *again])
+            record.clear()
+
+
+def split(lines: Iterable[str], delimiter: str, quotes: bool = True, **dialect: Any) -> Iterator[list[str]]:
+    if delimiter == COLONS or not quotes:
+        dialect["quoting"] = csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
+
+
+def split_loosely(line: str, delimiter: str, left_open: bool) -> list[str]:
+    """A line whose quotes break CSV's rules, as those of many real exports do."""
+    # Between tabs a quote is mostly part of the text, unless only stray spaces follow it.
+    quotes = delimiter != "\t" or re.search(r'" +(\t|\r|$)', line) is not None
+    if left_open and quotes:
+        return Broken("a quote is not closed")
+    try:
+        return next(split([line], delimiter, quotes, escapechar="\\" if '\\"' in line else None))
+    except csv.Error:
+        return Broken(f"a field is over the limit of {csv.field_size_limit():,} characters")
 
 
 def json_rows(lines: Iterable[str]) -> Iterator[Row]:
