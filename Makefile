@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PORT ?= 8000
 
-.PHONY: demo test install
+.PHONY: demo test install up up-demo
 
 demo: install
-	$(BIN)/ddcf demo
+	$(BIN)/ddcf demo --port $(PORT)
 
 test: .venv/.dev
 	$(BIN)/ruff check .
@@ -14,7 +15,26 @@ test: .venv/.dev
 
 install: .venv/.train
 
+.venv/.train: EXTRAS := train
+.venv/.dev: EXTRAS := train,dev
 .venv/.train .venv/.dev: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,$(subst .,,$(@F))]'
-	touch $@
+	$(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch .venv/.train $@
+
+up: .env
+	mkdir -p data
+	docker compose up --build --wait
+
+# A project of its own, so that the synthetic sample never enters the real database.
+up-demo: .env
+	COMPOSE_PROJECT_NAME=ddcf-demo RATINGS=/sample/ratings.csv ITEMS=/sample/items.csv PORT=$(PORT) $(MAKE) up
+	@echo "Waiting for the first model"
+	@curl -fs --retry 150 --retry-delay 2 --retry-all-errors -o /dev/null http://127.0.0.1:$(PORT)/readyz
+	@. ./.env && curl -H "Authorization: Bearer $$DDCF_READ_KEY" http://127.0.0.1:$(PORT)/users/1/recommendations
+	@printf '\nExplore at http://127.0.0.1:$(PORT), with DDCF_API_KEY from .env\n'
+
+.env:
+	umask 077; for name in DDCF_API_KEY DDCF_READ_KEY POSTGRES_PASSWORD GRAFANA_PASSWORD; do \
+		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; \
+	done > $@

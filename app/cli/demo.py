@@ -54,6 +54,7 @@ def write_sample(folder: Path) -> tuple[Path, Path]:
 def download_movielens(folder: Path) -> tuple[Path, Path]:
     from http.client import HTTPException
     from io import BytesIO
+    from urllib.error import HTTPError
     from urllib.request import urlopen
     from zipfile import BadZipFile, ZipFile
 
@@ -66,6 +67,8 @@ def download_movielens(folder: Path) -> tuple[Path, Path]:
             names = ("ratings.csv", "movies.csv", "README.txt")  # The last holds the terms of use.
             files = {name: zip_.read(f"ml-latest-small/{name}") for name in names}
     except (OSError, HTTPException, BadZipFile, KeyError) as error:
+        if isinstance(error, HTTPError):
+            error.close()
         remedy = "Check the connection, or leave out --movielens to use the offline sample."
         raise DDCFError(f"Could not download MovieLens ({error}). {remedy}") from None
     for name, content in files.items():
