@@ -1,8 +1,8 @@
 # Two images: `serving`, without torch, and `training`, with its CPU build.
-FROM python:3.11-slim-bookworm AS python
+FROM python:3.11-slim-bookworm AS runtime
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
 
-FROM python AS source
+FROM runtime AS source
 WORKDIR /source
 COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheel .
@@ -11,7 +11,7 @@ RUN python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['p
 print(*p['dependencies'], sep='\n', file=open('serving.txt', 'w')); \
 print(*p['optional-dependencies']['train'], sep='\n', file=open('training.txt', 'w'))"
 
-FROM python AS base
+FROM runtime AS base
 COPY --from=source /source/serving.txt /source/constraints.txt /tmp/
 RUN pip install --constraint /tmp/constraints.txt --requirement /tmp/serving.txt
 # Numba's cache stays writable, because a processor other than the builder's compiles its own kernels.

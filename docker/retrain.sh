@@ -1,12 +1,13 @@
 #!/bin/sh
 # Train now and then every RETRAIN_SECONDS, importing RATINGS and ITEMS first where they are set.
-# A failure, such as an empty database, leaves the active model serving and is tried again sooner.
 set -u
 while :; do
+    pause=$RETRAIN_SECONDS
     if ddcf train ${RATINGS:+"$RATINGS"} ${ITEMS:+--items "$ITEMS"}; then
         ddcf models prune --keep "$KEEP_MODELS"
-        sleep "$RETRAIN_SECONDS" || exit
-    else
-        sleep $((RETRAIN_SECONDS < 600 ? RETRAIN_SECONDS : 600)) || exit
+    elif ! ddcf models list | grep -q ' active$'; then
+        # Nothing serves yet, as while the database is empty, so don't wait a day.
+        pause=$((pause < 300 ? pause : 300))
     fi
+    sleep "$pause" || exit
 done

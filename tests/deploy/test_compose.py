@@ -141,15 +141,22 @@ def test_every_mounted_file_exists():
     assert mounted and all((ROOT / name).is_file() for name in mounted)
 
 
-def test_retraining_goes_on_after_a_failure(tmp_path):
+@pytest.mark.parametrize(
+    ("ddcf", "after_training"),
+    [
+        ("true", ["models prune --keep 5", "sleep 86400"]),
+        ("echo 'model-1  active'; false", ["models list", "sleep 86400"]),
+        ("false", ["models list", "sleep 300"]),
+    ],
+    ids=["trained", "failed beside an active model", "failed without one"],
+)
+def test_the_retraining_schedule(tmp_path, ddcf, after_training):
     calls = tmp_path / "calls"
-    calls.touch()
-    fails_once = f'#!/bin/sh\necho "$#: $*" >> {calls}\n[ "$(wc -l < {calls})" -gt 1 ]\n'
-    (tmp_path / "ddcf").write_text(fails_once)
-    (tmp_path / "ddcf").chmod(0o755)
-    variables = {"RATINGS": "my ratings.csv", "ITEMS": "", "RETRAIN_SECONDS": "0", "KEEP_MODELS": "5"}
+    two_rounds = f'echo "sleep $1" >> {calls}; [ "$(grep -c sleep {calls})" -lt 2 ]'
+    for name, body in {"ddcf": f'echo "$*" >> {calls}; {ddcf}', "sleep": two_rounds}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    variables = {"RATINGS": "ratings.csv", "ITEMS": "", "RETRAIN_SECONDS": "86400", "KEEP_MODELS": "5"}
     environment = variables | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    with Container([ROOT / "docker" / "retrain.sh"], tmp_path / "log", env=environment):
-        eventually(lambda: calls.read_text().count("\n") >= 4)
-    train = "2: train my ratings.csv"
-    assert calls.read_text().splitlines()[:4] == [train, train, "4: models prune --keep 5", train]
+    subprocess.run([ROOT / "docker" / "retrain.sh"], env=environment, capture_output=True, timeout=60)
+    assert calls.read_text().splitlines() == ["train ratings.csv", *after_training] * 2
