@@ -28,6 +28,8 @@ DATED, UNDATED, UNRATED = ("u", "i", 4, TIME), ("u", "i", 4, None), ("u", "i", 1
         ("user,title,rating", "u,i,4", UNDATED),
         ("taster,item,rating", "u,i,4", UNDATED),
         ("user,item,city,punkte,seen", f"u,i,Rome,4,{TIME}", DATED),
+        ("user,item,review", "u,i,4", UNDATED),
+        ("user,cheese,rating,review", "u,i,4,Ripe", UNDATED),
         ("user,item", "u,i", UNRATED),
         ("user,item,order_id,price", "u,i,17,4.99", UNRATED),
         ("user,item,timestamp", f"u,i,{TIME}", ("u", "i", 1, TIME)),

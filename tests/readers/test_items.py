@@ -16,6 +16,7 @@ FORMS = {
     "no header": QUOTED,
     "a short row": "sku,Product Name,Categories\n" + QUOTED.replace("1984,", "1984"),
     "unknown names": "cheese_id,called,kinds\n" + QUOTED,
+    "an unknown name for the id": "cheese,title,genres\n" + QUOTED,
     "Windows-1252 and colons": COLONS.encode("cp1252"),
     "commas between categories": "id,name,genre\n" + QUOTED.replace("Drama|Musical", '"Drama, Musical"'),
     "Python's lists": "id,name,genres\n" + QUOTED.replace("Drama|Musical", "\"['Drama', 'Musical']\""),
@@ -57,7 +58,9 @@ def test_an_ambiguous_id_is_asked_for(files):
     assert files.items(id_column="sku") == files.items(item_column="sku") == [("A-1", "Tea", None, None)]
 
 
-@pytest.mark.parametrize("content", ["user,item,rating\nann,tea,4\n", "1\t2\t4\t881250949\n"])
+@pytest.mark.parametrize(
+    "content", ["user,item,rating\nann,tea,4\n", "1\t2\t4\t881250949\n", "ann,tea,4\nann,jam,2"]
+)
 def test_ratings_are_not_an_item_file(files, content):
     with pytest.raises(InputError, match="does not look like an item file"):
         files.items(content)

@@ -74,6 +74,14 @@ def reads(read: Callable[[str], object], cell: str) -> bool:
     return True
 
 
+def is_stars(cell: str) -> bool:
+    return reads(read_rating, cell) and abs(read_rating(cell)) <= 10
+
+
 def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
     """Whether at least half of the cells pass, so that a few bad rows don't change what a column is."""
     return bool(cells) and 2 * sum(bool(test(cell)) for cell in cells) >= len(cells)
+
+
+def repeats(cells: Sequence[str]) -> bool:
+    return len(set(cells)) < len(cells)

@@ -1,6 +1,6 @@
 """Read an item file: ids with their titles and categories."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 
 from ddcf_core.errors import InputError
 from ddcf_core.spreadsheet import split_categories, unescape
-from training.readers.cells import checked, is_number, mostly, read_flag, read_id, read_text
+from training.readers.cells import (
+    checked,
+    is_number,
+    is_stars,
+    mostly,
+    read_flag,
+    read_id,
+    read_text,
+    repeats,
+)
 from training.readers.columns import Columns
 from training.readers.names import CATEGORIES, HIDDEN, ID, ITEM, TITLE, USER, is_id, words
 from training.readers.options import ReadOptions
@@ -50,15 +59,19 @@ def read_items(path: Path, options: ReadOptions | None = None) -> ItemFile:
             absent: Any = [None] * max(map(len, block.values()))
             rows += map(ItemRow, *(absent if at is None else block[at] for at in positions))
     items = list({row.item_id: row for row in rows}.values())
+    heading = f"{path} ({table.source.format})"
+    return ItemFile(items, [heading, columns.describe(ROLES), *describe(items, len(rows)), *table.notes()])
+
+
+def describe(items: list[ItemRow], rows: int) -> Iterator[str]:
     counts = f"{len(items):,} items"
-    if columns.get(CATEGORIES) is not None:
-        counts += f" in {len({name for item in items for name in item.categories or ()}):,} categories"
+    if categories := {name for item in items for name in item.categories or ()}:
+        counts += f" in {len(categories):,} categories"
     if items and items[0].title:
         counts += f", such as {items[0].item_id!r}: {items[0].title[:80]!r}"
-    if len(rows) > len(items):
-        counts += f"\n  {len(rows) - len(items):,} repeated ids; the last row of each stands"
-    lines = [f"{path} ({table.source.format})", columns.describe(ROLES), counts, *table.notes()]
-    return ItemFile(items, lines)
+    yield counts
+    if rows > len(items):
+        yield f"{rows - len(items):,} repeated ids; the last row of each stands"
 
 
 def item_columns(table: Table, options: ReadOptions) -> Columns:
@@ -75,13 +88,15 @@ def item_columns(table: Table, options: ReadOptions) -> Columns:
             columns.by_name(role)
         if TITLE in columns.found or not any(map(USER.knows, table.names)):
             columns.settle(ID, [at for at in columns.spare() if is_id(table.names[at])])
+            if TITLE in columns.found:  # The one column left, unless its values repeat as a genre's would.
+                columns.settle(ID, [at for at in columns.spare() if not repeats(table.sample(at))])
             plain = [at for at in texts(columns.spare()) if not is_id(table.names[at])]
             lists = [at for at in plain if mostly(lambda cell: "|" in cell, table.sample(at))]
             columns.settle(CATEGORIES, lists)
             columns.require()
             plain = [at for at in plain if at not in lists]
             columns.settle(TITLE, [at for at in plain if ITEM.knows(table.names[at])] or plain)
-    else:
+    elif not holds_ratings(table):
         columns.settle(ID, [at for at in columns.free() if table.sample(at)][:1])
         columns.settle(TITLE, texts(columns.free())[:1])
         rest = [at for at in columns.free() if table.sample(at)]
@@ -94,6 +109,11 @@ def item_columns(table: Table, options: ReadOptions) -> Columns:
         )
     columns.require()
     return columns
+
+
+def holds_ratings(table: Table) -> bool:
+    """Without a header: users come back in the first column, and the third holds numbers."""
+    return len(table.names) > 2 and repeats(table.sample(0)) and mostly(is_stars, table.sample(2))
 
 
 def holds_text(cells: list[str]) -> bool:

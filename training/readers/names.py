@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 def words(name: str) -> list[str]:
     """`userId`, `User ID`, `user_id` and `user_id:token` all give ["user", "id"]."""
-    name = re.sub(r"\(.*\)|\[.*\]|:.*", "", name)
+    name = re.sub(r"\(.*\)|\[.*\]|:.*", "", name[:100])
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     plain = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
     return re.findall(r"[^\W_]+", plain.casefold())
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     return "".join(words(name))
 
@@ -91,7 +93,7 @@ HIDDEN = role("hidden", "hidden ishidden")
 # Words that mark a column as none of the above, however well its cells fit.
 UNRELATED = (
     "age amount average avg comment comments cost description helpful invoice line month notes order "
-    "postcode price quantity qty review row session summary text total transaction unnamed url useful "
+    "postcode price quantity qty row session summary text total transaction unnamed url useful "
     "year zip"
 )
 
@@ -101,6 +103,6 @@ def is_id(name: str) -> bool:
 
 
 def is_unrelated(name: str) -> bool:
-    return key(name) in ("", "index", "indexlevel0", "ratingid") or bool(
+    return key(name) in ("", "index", "indexlevel0", "ratingid", "reviewid") or bool(
         {*words(name)} & {*UNRELATED.split()}
     )

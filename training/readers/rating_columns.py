@@ -3,9 +3,9 @@
 from functools import partial
 
 from ddcf_core.errors import InputError
-from training.readers.cells import is_number, mostly, read_rating, reads, shown
+from training.readers.cells import is_stars, mostly, read_rating, reads, repeats, shown
 from training.readers.columns import Columns
-from training.readers.names import CATEGORIES, ITEM, RATING, TIME, TITLE, USER, is_id
+from training.readers.names import CATEGORIES, ITEM, RATING, TIME, TITLE, USER, is_id, words
 from training.readers.options import ReadOptions
 from training.readers.table import Table
 from training.readers.times import looks_like_times
@@ -28,13 +28,6 @@ def rating_columns(table: Table, options: ReadOptions) -> Columns:
     else:
         by_position(table, columns)
     columns.require()
-    if (at := columns.get(RATING)) is not None and table.sample(at) and not holds_ratings(table, at):
-        example = next(cell for cell in table.sample(at) if not reads(read_rating, cell))
-        if not table.has_header:
-            raise InputError(
-                f"{NOT_RATINGS}: {table.label(at)} holds {shown(example)} where a rating should be. "
-                f"{AS_ITEMS}. Otherwise give the rating's position with --rating-column, or pass it none."
-            )
     return columns
 
 
@@ -64,7 +57,7 @@ def by_header(table: Table, columns: Columns) -> None:
         return [at for at in columns.spare() if not any(role.knows(names[at]) for role in roles)]
 
     if USER in columns.found:
-        columns.settle(ITEM, ids() or others())
+        columns.settle(ITEM, ids() or [at for at in others() if "review" not in words(names[at])])
     elif (item := columns.get(ITEM)) is not None and (RATING in columns.found or repeats(table.sample(item))):
         columns.settle(USER, ids() or others())  # With neither, this may well be a list of items.
     columns.require()
@@ -76,29 +69,36 @@ def by_header(table: Table, columns: Columns) -> None:
 
 
 def by_position(table: Table, columns: Columns) -> None:
+    """The roles that no flag has settled take the free columns in order."""
     free = [at for at in columns.free() if table.sample(at)]
-    if len(free) > 1 and not columns.found:
-        first, second = table.sample(free[0]), table.sample(free[1])
-        if len(free) == 2 and not repeats(first) and mostly(lambda cell: " " in cell, second):
-            raise InputError(f"{NOT_RATINGS}: it seems to hold ids and titles. {AS_ITEMS}.")
-        counts = any(first == [str(start + at) for at in range(len(first))] for start in (0, 1))
-        if counts and len(free) > 3 and mostly(is_short, table.sample(free[3])):
-            raise InputError(
-                "column 1 may be the user or a row number. Add a header, or give the user's position "
-                "with --user-column; the item, rating and time are taken from the columns after it."
-            )
-    columns.settle(USER, free[:1])
-    user = columns.get(USER) or 0
-    free = [at for at in free if at > user] if user == 1 and 0 in free and ITEM not in columns.found else free
-    for role in ROLES[1:]:
-        free = [at for at in free if at in columns.free()]
-        if not (role == RATING and len(free) == 1 and looks_like_times(table.sample(free[0]))):
-            columns.settle(role, free[:1])
+    if not columns.found:
+        refuse_lookalikes([table.sample(at) for at in free])
+    elif columns.get(USER) == 1 and ITEM not in columns.found:
+        free = [at for at in free if at > 1]  # Column 1 is the row number.
+    for role in ROLES:
+        only_times = role == RATING and len(free) == 1 and looks_like_times(table.sample(free[0]))
+        if free and role not in columns.found and not only_times:
+            columns.settle(role, [free.pop(0)])
+    if (at := columns.get(RATING)) is not None and table.sample(at) and not holds_ratings(table, at):
+        example = next(cell for cell in table.sample(at) if not reads(read_rating, cell))
+        raise InputError(
+            f"{NOT_RATINGS}: {table.label(at)} holds {shown(example)} where a rating should be. "
+            f"{AS_ITEMS}. Otherwise give the rating's position with --rating-column, or pass it none."
+        )
 
 
-def repeats(cells: list[str]) -> bool:
-    return len(set(cells)) < len(cells)
+def refuse_lookalikes(samples: list[list[str]]) -> None:
+    """Two kinds of file without a header that would read as ratings, wrongly."""
+    if len(samples) == 2 and not repeats(samples[0]) and mostly(lambda cell: " " in cell, samples[1]):
+        raise InputError(
+            f"{NOT_RATINGS}: it seems to hold ids and titles. {AS_ITEMS}. Otherwise pass --user-column 1."
+        )
+    if len(samples) > 3 and counts_rows(samples[0]) and mostly(is_stars, samples[3]):
+        raise InputError(
+            "column 1 may be the user or a row number. Add a header, or give the user's position "
+            "with --user-column; the item, rating and time are taken from the columns after it."
+        )
 
 
-def is_short(cell: str) -> bool:
-    return is_number(cell) and len(cell) < 5
+def counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(start + at) for at in range(len(cells))] for start in (0, 1))

@@ -27,7 +27,7 @@ COLONS = "\x1f"  # Stands in for "::", because CSV libraries take one character.
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces", COLONS: "'::'"}
 DECIMAL_COMMA = re.compile(r"^((?:[^ ,]+ +){2}\d),(?=\d+( |$))")  # As in "7 12 4,5".
 NOT_A_TABLE = (
-    "not a table of ratings or items. Give a CSV file (in UTF-8, UTF-16 or Windows-1252; "
+    "not a table of ratings or items. Give a CSV file (in UTF-8, Windows-1252, or UTF-16 with a BOM; "
     "it may be gzipped), or a Parquet, JSON Lines or xlsx file."
 )
 
