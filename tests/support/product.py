@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -12,6 +13,7 @@ from click.testing import CliRunner
 
 from app.cli import main
 from app.settings import Settings
+from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
 from tests.support.processes import Server, free_port
 
@@ -94,3 +96,13 @@ class Deployment:
                 target.add_model(record.id, record.users, record.items, record.metrics, record.rejected)
             target.activate_model(source.active_model())
         return other
+
+
+def add_twin(deployment, model_id, rejected=None):
+    """Publish the active model again under another id, without activating it. Returns its folder."""
+    with deployment.store() as store:
+        model = load(deployment.settings.models / store.active_model())
+        twin = replace(model, manifest=model.manifest.model_copy(update={"id": model_id}))
+        folder = publish(twin, deployment.settings.models)
+        store.add_model(model_id, len(model.user_ids), len(model.item_ids), {}, rejected)
+    return folder

@@ -52,6 +52,7 @@ class Postgres(Server):
         subprocess.run(created, check=True, capture_output=True, **options)
         self.port = free_port()
         command = [postgres, "-D", "data", "-p", self.port, "-h", "127.0.0.1", "-k", ""]
+        command += ["-c", "fsync=off"]  # No test cuts the power.
         super().__init__(command, folder / "postgres.log", **options)
 
     def url(self, database="postgres"):

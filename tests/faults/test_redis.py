@@ -1,0 +1,69 @@
+import time
+
+from tests.faults.helpers import rate, top
+from tests.support.processes import eventually
+
+USERS = [str(number) for number in range(1, 21)]
+
+
+def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_path):
+    with trained.copy(tmp_path / "home", redis_url=own_redis.url).serve() as service:
+        lists = [top(service, user) for user in USERS]
+        eventually(lambda: own_redis.client.dbsize() >= len(USERS))
+        own_redis.client.save()
+
+        with own_redis.hung():
+            started = time.monotonic()
+            assert [top(service, user) for user in USERS] == lists
+            assert time.monotonic() - started < 2  # One timeout for all of them, not one each.
+
+        own_redis.kill()
+        assert [top(service, user) for user in USERS] == lists
+        rate(service, "1", lists[0][0])
+        assert service.http.delete("/users/2").is_success
+        changed = top(service, "1")
+        assert lists[0][0] not in changed
+
+        own_redis.start()
+        assert own_redis.client.dbsize() >= len(USERS)
+        newcomers = (f"new{number}" for number in range(10**6))
+
+        def redis_is_used_again():
+            rate(service, user := next(newcomers), "1")
+            top(service, user)
+            return "cmdstat_set" in own_redis.client.info("commandstats")
+
+        eventually(redis_is_used_again)
+        assert top(service, "1") == changed
+        assert service.http.get("/users/2/recommendations").json()["strategy"] == "popular"
+        assert [top(service, user) for user in USERS[2:]] == lists[2:]
+
+
+def test_every_key_expires_and_a_forgotten_user_leaves_none(trained, own_redis, tmp_path):
+    client = own_redis.client
+    with trained.copy(tmp_path / "home", redis_url=own_redis.url).serve() as service:
+        top(service, "2")
+        others = set(eventually(client.keys))
+        for _ in range(3):
+            rate(service, "1", top(service, "1")[0])
+        eventually(lambda: client.dbsize() > len(others))
+        assert -1 not in [client.ttl(key) for key in client.scan_iter()]
+        assert service.http.delete("/users/1").is_success
+        assert set(client.keys()) == others
+
+
+def test_deployments_that_share_a_redis_keep_apart(trained, own_redis, postgres, tmp_path):
+    """They have the same model and the same user, who has rated other items in each."""
+    one = trained.copy(tmp_path / "one", redis_url=own_redis.url)
+    two = trained.copy(tmp_path / "two", redis_url=own_redis.url, database_url=postgres.new_database())
+    with one.serve() as first, two.serve() as second:
+        rate(first, "ann", "1")
+        hers = top(first, "ann")
+        keys = set(eventually(own_redis.client.keys))
+        rate(second, "ann", hers[0])
+        assert hers[0] not in top(second, "ann")
+        eventually(lambda: set(own_redis.client.keys()) > keys)
+
+        assert second.http.delete("/users/ann").is_success
+        assert set(own_redis.client.keys()) == keys
+        assert top(first, "ann") == hers
