@@ -36,9 +36,13 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        start, status, body = perf_counter(), 500, bytearray()
+        start, status, body, replayed = perf_counter(), 500, bytearray(), False
 
         async def replay() -> Message:
+            nonlocal replayed
+            if replayed:
+                return await receive()  # From here on, only a disconnection is left to tell.
+            replayed = True
             return {"type": "http.request", "body": bytes(body)}
 
         async def note_status(message: Message) -> None:

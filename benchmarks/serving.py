@@ -1,0 +1,177 @@
+"""`ddcf serve` beside a FastAPI route over implicit's ALS, in one run.
+
+Each server is one worker on one core. `wrk`, Redis and PostgreSQL share the other. Every request names a
+random user and a random item to exclude. Needs Linux, wrk, Redis, PostgreSQL and the dev extra.
+"""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import click
+import orjson
+
+from benchmarks import serving_peer
+from ddcf_core.artifact import load
+from tests.support.product import Deployment
+from tests.support.servers import Postgres, Redis
+
+SCRIPT = Path(__file__).with_suffix(".lua")
+SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+PARTS = ("embedded", "redis", "postgres")
+
+
+class Load(NamedTuple):
+    name: str
+    per_second: float
+    p50_ms: float
+    p99_ms: float
+    cpu_us: float  # The server's own time for each request, which other programs hardly disturb.
+
+
+class Footprint(NamedTuple):
+    name: str
+    ready_seconds: float
+    peak_mb: float
+
+
+@dataclass
+class Bench:
+    folder: Path
+    seconds: int
+    script_arguments: list[object] = field(default_factory=list)
+    loads: list[Load] = field(default_factory=list)
+    footprints: list[Footprint] = field(default_factory=list)
+
+    def prepare(self, deployment: Any) -> None:
+        with deployment.store() as store:
+            ratings, model = store.load_ratings(), load(deployment.settings.models / store.active_model())
+        serving_peer.prepare(ratings, model.tables.v.shape[1], self.folder)
+        # Only the model's items, for the rest have no similar ones to compute.
+        for name, ids in (("users", ratings.user_ids), ("items", model.item_ids)):
+            shuffled = random.Random(0).sample(list(ids), len(ids))
+            (self.folder / f"{name}.txt").write_text("".join(f"{quote(id, safe='')}\n" for id in shuffled))
+        self.script_arguments = [self.folder, model.channels, model.scale.high]
+        sizes = len(ratings), len(ratings.user_ids), len(ratings.item_ids), len(model.item_ids)
+        click.echo("{:,} ratings, {:,} users, {:,} items ({:,} in the model)".format(*sizes), err=True)
+
+    @contextmanager
+    def running(self, name: str, server: Any) -> Iterator[Any]:
+        server.command[:0] = ["taskset", "-c", str(SERVER_CORE)]
+        start = time.monotonic()
+        with server:
+            ready = time.monotonic() - start
+            yield server
+            status = Path(f"/proc/{server.process.pid}/status").read_text()
+            self.footprints.append(Footprint(name, ready, int(status.split("VmHWM:")[1].split()[0]) / 1000))
+
+    def measure(self, name: str, server: Any, kind: str = "blend", connections: int = 32) -> None:
+        seconds = 60 if kind == "first" else self.seconds
+        options = ["-t1", f"-c{connections}", f"-d{seconds}", "--timeout=30", f"-s{SCRIPT}"]
+        command = ["wrk", *options, server.url, "--", kind, *map(str, self.script_arguments)]
+        cpu_before = _cpu_seconds(server.process.pid)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+            for line in wrk.stdout or ():
+                if line == "finished\n":
+                    wrk.send_signal(signal.SIGINT)
+        requests, microseconds, p50, p99, failed = map(float, line.split())
+        if failed:
+            raise click.ClickException(f"{name}: {failed:.0f} requests failed.\n{server.log.read_text()}")
+        cpu = (_cpu_seconds(server.process.pid) - cpu_before) / requests
+        self.loads.append(Load(name, requests / microseconds * 1e6, p50 / 1e3, p99 / 1e3, cpu * 1e6))
+        click.echo(f"measured {name}", err=True)
+
+    def peer(self, deployment: Any) -> None:
+        server = deployment.serve()
+        server.command = [sys.executable, "-m", serving_peer.__name__, str(self.folder), str(server.port)]
+        with self.running("peer", server):
+            self.measure("peer", server)
+            self.measure("peer, one at a time", server, connections=1)
+
+    def embedded(self, deployment: Any) -> None:
+        with self.running("default settings", deployment.copy(self.folder / "embedded").serve()) as server:
+            self.measure("cold cache", server, "first")
+            self.measure("blended", server)
+            self.measure("single intent", server, "intent")
+            self.measure("mix", server, "mix")
+            self.measure("similar items", server, "similar")
+            self.measure("one at a time", server, connections=1)
+            self.measure("10% writes", server, "writes")
+
+    def redis(self, deployment: Any) -> None:
+        with Redis(self.folder) as redis:
+            deployment = deployment.copy(self.folder / "redis", redis_url=redis.url)
+            with self.running("Redis, empty", deployment.serve()) as server:
+                self.measure("Redis, cold cache", server, "first")
+            with self.running("Redis, filled", deployment.serve()) as server:
+                self.measure("Redis, every profile read from it", server, "first")
+                self.measure("Redis, blended", server)
+
+    def postgres(self, deployment: Any) -> None:
+        with TemporaryDirectory() as data, Postgres(Path(data)) as postgres, Redis(self.folder) as redis:
+            urls = {"redis_url": redis.url, "database_url": postgres.new_database()}
+            with self.running(
+                "PostgreSQL + Redis", deployment.copy(self.folder / "both", **urls).serve()
+            ) as server:
+                self.measure("PostgreSQL + Redis, cold cache", server, "first")
+                self.measure("PostgreSQL + Redis, blended", server)
+                self.measure("PostgreSQL + Redis, 10% writes", server, "writes")
+
+    def table(self) -> Iterator[str]:
+        by_name = {row.name: row for row in self.loads}
+        yield (
+            "| Load | Requests/s | × peer | × blended | p50 ms | p99 ms | Server CPU µs |\n"
+            + "|---" * 7
+            + "|"
+        )
+        for name, rate, p50, p99, cpu in self.loads:
+            peer = by_name["peer, one at a time" if name.endswith("one at a time") else "peer"]
+            steered = name in ("single intent", "mix", "similar items")
+            share = f"{rate / by_name['blended'].per_second:.2f}" if steered else ""
+            ratio = rate / peer.per_second
+            yield f"| {name} | {rate:,.0f} | {ratio:.2f} | {share} | {p50:.2f} | {p99:.2f} | {cpu:.0f} |"
+        yield "\n| Server | Ready s | Peak MB |\n" + "|---" * 3 + "|"
+        for name, ready, peak in self.footprints:
+            yield f"| {name} | {ready:.2f} | {peak:.0f} |"
+
+
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+@click.command(
+    help=f"{__doc__}\nSOURCE is a ratings file to train on, or a trained home, which is not changed."
+)
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@click.option("--seconds", default=8, show_default=True, help="The length of each load.")
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run only these set-ups.")
+@click.option("--json", "as_json", is_flag=True)
+def main(source: Path, seconds: int, only: tuple[str, ...], as_json: bool) -> None:
+    for name in [name for name in os.environ if name.startswith("DDCF_")]:
+        del os.environ[name]
+    with TemporaryDirectory(prefix="ddcf-benchmark-") as scratch:
+        bench, home = Bench(Path(scratch), seconds), Path(scratch) / "home"
+        deployment = Deployment(source).copy(home) if source.is_dir() else Deployment(home)
+        if not source.is_dir():
+            deployment.run("train", source)
+        bench.prepare(deployment)
+        os.sched_setaffinity(0, {LOAD_CORE})
+        for part in ("peer", *(only or PARTS)):
+            getattr(bench, part)(deployment)
+    figures = {"loads": bench.loads, "servers": bench.footprints}
+    click.echo(orjson.dumps(figures, lambda row: row._asdict()) if as_json else "\n".join(bench.table()))
+
+
+if __name__ == "__main__":
+    main()
