@@ -129,7 +129,7 @@ def _check_scale(connection: Connection) -> None:
         raise InputError(
             f"The file's ratings run from {theirs.low:g} to {theirs.high:g}, but the stored ones from "
             f"{ours.low:g} to {ours.high:g}, so nothing was imported. Convert the file to that scale, or "
-            "give it another DDCF_HOME. If the scales do agree, run `ddcf import --any-scale`."
+            "give it another DDCF_HOME. To import it as it is, run `ddcf import --any-scale`."
         )
 
 

@@ -89,7 +89,8 @@ class SQLite(Database):
     @contextmanager
     def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
         with self._taking_turn(-1 if patient else LOCK_WAIT):
-            connection.exec_driver_sql(WRITERS_CACHE)
+            if not patient:  # An import writes in key order, and needs no more.
+                connection.exec_driver_sql(WRITERS_CACHE)
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield
 
