@@ -20,6 +20,8 @@ def test_the_installed_package_migrates_trains_and_serves(tmp_path, monkeypatch)
     python("-m", "hatchling", "build", "--target", "sdist", "--directory", tmp_path, cwd=ROOT)
     site, offline = tmp_path / "site", ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
     python("-m", "pip", "install", *offline, "--target", site, *tmp_path.glob("*.tar.gz"))
+    files = {path.relative_to(ROOT) for path in (ROOT / "app").rglob("*.*") if path.suffix != ".pyc"}
+    assert not [path for path in files if not (site / path).is_file()]  # The explorer's files too.
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(site))
     places = python("-c", "import app, ddcf_core, training; print(app, ddcf_core, training)")
@@ -32,6 +34,3 @@ def test_the_installed_package_migrates_trains_and_serves(tmp_path, monkeypatch)
     with ddcf.serve() as service:
         assert len(service.ids("/users/1/recommendations")) == 10
         assert "swagger" in service.http.get("/docs").raise_for_status().text
-
-    files = {path.relative_to(ROOT) for path in (ROOT / "app").rglob("*.*") if path.suffix != ".pyc"}
-    assert not [path for path in files if not (site / path).is_file()]  # The explorer's files too.
