@@ -23,6 +23,7 @@ SAMPLE = 50_000
 ENOUGH_TO_JUDGE = 50  # Fewer ratings than this do not show their scale.
 CLASHING_SHARE = 0.2
 
+# The bulk of a repeated import goes here, before any live write has to wait.
 DROP_KNOWN = """
     DELETE FROM incoming AS excluded WHERE EXISTS (
         SELECT 1 FROM ratings
@@ -47,14 +48,14 @@ class ImportQueries(Queries):
         with self._db.reading(patient=True) as connection:
             try:
                 self._db.stage(connection, _columns(batches, digest))
-                if not any_scale:
-                    _check_scale(connection)
                 pairs = connection.execute(text("SELECT count(*) FROM incoming")).scalar_one()
                 # The very same file again is no news, even if another file has come in between.
                 seen = select(imports).where(imports.c.digest == digest.hexdigest())
-                is_news = "FALSE" if connection.scalar(seen) else FILE.is_news()
+                is_replay = bool(connection.scalar(seen))
+                if not (any_scale or is_replay):
+                    _check_scale(connection)
                 if connection.scalar(select(ratings.c.user_id).limit(1)) is not None:
-                    connection.execute(text(DROP_KNOWN.format(is_news)))
+                    connection.execute(text(DROP_KNOWN.format("FALSE" if is_replay else FILE.is_news())))
                 with self._db.transaction(connection, patient=True):
                     changed_items = self._import_items(connection, items)
                     skipped = self._drop_forgotten(connection)

@@ -16,9 +16,9 @@ class Origin(NamedTuple):
     """How rows from one kind of sender meet the standing ones."""
 
     undated_is_news: str
-    tie_is_news: str
-    imported: str
-    outranked: str
+    tie_is_news: str  # For another value with the standing rating's own time.
+    imported: str  # What goes into the column of that name.
+    outranked: str  # When news is only noted there, and the standing rating stays.
 
     def is_news(self, dated: str = f"excluded.rated_at < {UNDATED}") -> str:
         return f"""CASE WHEN NOT {dated} THEN {self.undated_is_news}
