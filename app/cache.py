@@ -8,15 +8,13 @@ import orjson
 from cachetools import TTLCache
 
 from app import metrics
-from app.limits import MIB
-from app.shared_cache import TTL, SharedCache
+from app.limits import CACHE_BYTES, CACHE_SECONDS
 from app.threads import Threads
 from ddcf_core.db import Store
 from ddcf_core.mixes import located
 from ddcf_core.model import Model
 from ddcf_core.profiles import Profile, fold_in
 
-MEMORY_BUDGET = 64 * MIB
 ENTRY_OVERHEAD = 500  # Bytes, for the id and the cache's own bookkeeping.
 
 
@@ -27,6 +25,9 @@ class Entry(NamedTuple):
     revision: int
     profile: Profile
     mix: dict[int, float] | None
+
+    def size(self) -> int:
+        return min(self.profile.nbytes + ENTRY_OVERHEAD, CACHE_BYTES)
 
     def to_bytes(self) -> bytes:
         return orjson.dumps([*(self.mix or {}).items()]) + b"\n" + self.profile.to_bytes()
@@ -40,18 +41,21 @@ class Entry(NamedTuple):
 class ProfileCache:
     def __init__(self, store: Store, threads: Threads, redis_url: str | None) -> None:
         self._store, self._threads = store, threads
-        self._shared = SharedCache(redis_url, store.deployment) if redis_url else None
-        self._memory: TTLCache[str, Entry] = TTLCache(
-            MEMORY_BUDGET,
-            TTL,
-            getsizeof=lambda entry: min(entry.profile.nbytes + ENTRY_OVERHEAD, MEMORY_BUDGET),
-        )
+        self._memory: TTLCache[str, Entry] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=Entry.size)
+        self._shared = None
+        if redis_url:
+            from app.shared_cache import SharedCache  # The Redis client takes memory even unused.
+
+            self._shared = SharedCache(redis_url, store.deployment)
 
     async def get(self, model: Model, revisions: Mapping[str, int]) -> dict[str, Entry]:
         """The entries of these users, none older than the given revision."""
         found, missing = {}, {}
         for user_id, revision in revisions.items():
-            entry = self._memory.get(user_id)
+            try:
+                entry = self._memory[user_id]  # Half the cost of `get`, which looks twice.
+            except KeyError:
+                entry = None
             if entry and entry.revision == revision and entry.model_id == model.id:
                 found[user_id] = entry
             else:
@@ -73,7 +77,7 @@ class ProfileCache:
             metrics.REDIS_HITS.inc(len(found))
         if missing := [user_id for user_id in revisions if user_id not in found]:
             metrics.CACHE_MISSES.inc(len(missing))
-            computed = await self._threads.for_lists(self._compute, model, missing)
+            computed = await self._threads.look_up(self._compute, model, missing)
             if self._shared:
                 self._shared.put(model.id, {user: (e.revision, e.to_bytes()) for user, e in computed.items()})
             found |= computed

@@ -19,3 +19,6 @@ BODY_SECONDS = 30
 MAX_REQUESTS = 512
 MAX_WRITES = 384  # Writes that wait for an import leave room for reads.
 MAX_HELD_BYTES = 128 * MIB
+
+CACHE_BYTES = 64 * MIB  # In each worker.
+CACHE_SECONDS = 3600

@@ -45,12 +45,13 @@ class Live:
 
     async def refresh(self, user_ids: Collection[str] = ()) -> dict[str, int]:
         """Catch up with every write committed so far. Returns the revisions of the known users."""
-        state, revisions = await self._read(user_ids)
+        state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
         if self._is_behind(state):
             async with self._updating:
                 if self._is_behind(state):
                     # Read again: after the wait for the lock, `state` may itself be the older one.
-                    await self._update((await self._read(()))[0])
+                    state, _ = await self._threads.look_up(self._store.revisions, ())
+                    await self._update(state)
         return revisions
 
     async def current(self) -> Catalogue:
@@ -61,11 +62,6 @@ class Live:
         if self.catalogue is None:
             raise NoModelError(self._failure)
         return self.catalogue
-
-    async def _read(self, user_ids: Collection[str]) -> tuple[State, dict[str, int]]:
-        if self._store.embedded:  # Quicker than a switch of threads, and it never waits for a writer.
-            return self._store.revisions(user_ids)
-        return await self._threads.for_lists(self._store.revisions, user_ids)
 
     def _is_behind(self, state: State) -> bool:
         stale_items = self.catalogue is not None and self.catalogue.revision != state.catalogue

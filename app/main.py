@@ -31,9 +31,7 @@ class Api(FastAPI):
         return schema | {"security": [{"key": []}, {}]}
 
 
-def create_app(settings: Settings | None = None) -> ASGIApp:
-    settings = settings or Settings.from_environment()
-
+def create_app(settings: Settings) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
         async with aclosing(Service(settings)) as service:

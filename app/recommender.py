@@ -18,7 +18,9 @@ from ddcf_core.ratings import History
 from ddcf_core.strategies import Listing, Query, recommend
 
 BATCH_SIZE = 64
-SHORT_LIST = 200  # Longer ones are ranked in a thread, where they hold up nobody.
+# Past either of these a list is ranked in a thread, where it holds up nobody.
+SHORT_LIST = 200
+SHORT_HISTORY = 5_000  # Ratings, counted once for each intent that is asked for.
 
 Weights = Mapping[int, float]
 
@@ -51,7 +53,7 @@ class Recommender:
         return await self._answer_alone(plan(ask, catalogue, profile))
 
     async def _answer_alone(self, planned: Plan) -> ItemList:
-        pool = self._threads.for_reads if _is_short(planned.ask.options) else self._threads.for_long_lists
+        pool = self._threads.for_reads if _is_short(planned.query) else self._threads.for_long_lists
         [reply] = await pool(carry_out, [planned])
         metrics.lists_of(reply["strategy"]).inc()
         return reply
@@ -69,7 +71,7 @@ class Recommender:
             except InputError as error:
                 results.append(error)
                 continue
-            if _is_short(ask.options) and not ask.options.explain:
+            if _is_short(planned.query) and not ask.options.explain:
                 quick[len(results)] = planned
             results.append(planned)
         for number, reply in zip(quick, carry_out([*quick.values()]), strict=True):
@@ -78,8 +80,9 @@ class Recommender:
         return results
 
 
-def _is_short(options: ListOptions) -> bool:
-    return options.offset + options.n <= SHORT_LIST
+def _is_short(query: Query) -> bool:
+    ratings = len(query.profile.items) * (len(query.weights) if query.weights else 1) if query.profile else 0
+    return query.offset + query.n <= SHORT_LIST and ratings <= SHORT_HISTORY
 
 
 def _plan_for_user(ask: Ask, catalogue: Catalogue, entry: Entry | None) -> Plan:

@@ -18,7 +18,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store.open(settings.home, settings.database_url)
-        self.threads = Threads()
+        self.threads = Threads(self.store.embedded)
         self.live = Live(self.store, settings.models, self.threads)
         self.cache = ProfileCache(self.store, self.threads, settings.redis_url)
         self.recommender = Recommender(self.live, self.cache, self.threads)

@@ -11,10 +11,10 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from app import metrics
+from app.limits import CACHE_SECONDS
 from app.logs import log
 from ddcf_core.errors import InputError
 
-TTL = 3600
 TIMEOUT = 0.25
 PROBE_INTERVAL = 1.0
 FAILURES = (RedisError, OSError)  # A timeout is an OSError.
@@ -62,7 +62,7 @@ class SharedCache:
         for user_id, (revision, value) in values.items():
             user_key = self._user_key(user_id)
             keys.append(key := f"{user_key}:{model_id}:{revision}".encode())
-            pipeline.set(key, value, ex=TTL).set(user_key, key, ex=TTL, get=True)
+            pipeline.set(key, value, ex=CACHE_SECONDS).set(user_key, key, ex=CACHE_SECONDS, get=True)
         earlier = (await pipeline.execute())[1::2]
         if replaced := {*earlier} - {*keys, None}:
             await self._redis.delete(*replaced)

@@ -3,8 +3,10 @@
 import os
 import signal
 import socket
+import sys
 from contextlib import ExitStack
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
@@ -34,6 +36,7 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
 
     import uvicorn
 
+    from app.http.protocol import CorkedProtocol
     from app.logs import LOG_CONFIG, log
 
     _check(settings, host, port)
@@ -47,12 +50,13 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         log.info("Starting", extra={"address": address, "workers": workers, "home": settings.home})
         uvicorn.run(
-            "app.main:create_app",
+            f"{__name__}:{worker.__name__}",
             factory=True,
             host=host,
             port=port,
             workers=workers,
             lifespan="on",
+            http=CorkedProtocol,
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,
@@ -61,6 +65,15 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
             timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
+
+
+def worker() -> Any:
+    """The application, in each worker's process."""
+    # Numba loads SciPy's linear algebra wherever it is installed. Serving never uses it, and it is large.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    from app.main import create_app
+
+    return create_app(Settings.from_environment())
 
 
 def _check(settings: Settings, host: str, port: int) -> None:
