@@ -1,0 +1,78 @@
+from types import SimpleNamespace
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ddcf_core.artifact import load
+from ddcf_core.model import Model
+from ddcf_core.names import name_intents
+from training import sample
+
+
+def names_of(items, channels=None):
+    """Items are (intent, title, categories), the most liked first. Their ids count from 100."""
+    intents, titles, categories = zip(*items, strict=True)
+    phi = np.eye(channels or max(intents) + 1, dtype=np.float32)[list(intents)]
+    tables = SimpleNamespace(phi=phi, likes=np.arange(len(items), 0, -1, dtype=np.float32))
+    model = Model(None, [], [str(100 + at) for at in range(len(items))], tables)
+    return name_intents(model, titles, categories)
+
+
+def test_the_sample_gets_the_names_of_its_planted_themes(trained):
+    with trained.store() as store:
+        model = load(trained.settings.models / store.active_model())
+        items = [store.item(item_id) for item_id in model.item_ids]
+    names = name_intents(model, [item.title for item in items], [item.categories for item in items])
+    assert sorted(names) == sorted(sample.THEMES)
+
+
+def test_a_category_that_all_intents_share_names_none():
+    items = [(0, "Alien", ["Film", "Horror"]), (1, "Shane", ["Film", "Western"])] * 5
+    assert names_of(items) == ["Horror", "Western"]
+
+
+def test_a_rare_category_loses_to_a_common_one_despite_its_lift():
+    items = [(0, "Rango", ["Musical"]), *[(0, "Shane", ["Western"])] * 4, *[(1, "Alien", ["Horror"])] * 5]
+    assert names_of(items)[0] == "Western, like Shane"
+
+
+def test_a_second_category_counts_unless_it_is_a_subdivision():
+    crime = [(0, "Heat", ["Crime", "Heist"]), (0, "Clue", ["Crime"])]
+    space = [(1, "Solaris", ["Sci-Fi"]), (1, "Alien", ["Horror", "Sci-Fi"]), (1, "Scream", ["Horror"])]
+    assert names_of(crime + space) == ["Crime", "Horror & Sci-Fi, like Alien"]
+
+
+def test_titles_tell_apart_intents_of_one_category():
+    items = [(0, "Big Lebowski, The (1998)", ["Comedy"]), (1, "Duck Soup", ["Comedy"]), (2, "It", ["Horror"])]
+    assert names_of(items) == ["Comedy, like The Big Lebowski", "Comedy, like Duck Soup", "Horror"]
+
+
+def test_long_titles_are_shortened():
+    titles = ["Lord of the Rings: The Return of the King, The (2003)", "very " * 30, "長" * 99]
+    assert names_of([(intent, title, []) for intent, title in enumerate(titles)]) == [
+        "Like The Lord of the Rings",
+        f"Like {' '.join(['very'] * 8)}…",
+        f"Like {'長' * 40}…",
+    ]
+
+
+def test_ids_stand_in_only_where_there_is_no_title():
+    items = [(0, "", []), (0, "", []), (1, "", []), (1, "Shane", []), (2, "", [])]
+    assert names_of(items) == ["Like items 100 and 101", "Like Shane", "Like item 104"]
+
+
+def test_a_large_catalogue_is_named_after_its_leaders():
+    items = [(at % 50, f"Title {at}", [f"Shelf {at % 50 if at < 2000 else 0}"]) for at in range(100_000)]
+    assert names_of(items) == [f"Shelf {intent}" for intent in range(50)]
+
+
+TEXT = st.sampled_from(["", " ", "a", "A", "a (1)", "(1)", ": " * 30]) | st.text(max_size=90)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 4), TEXT, st.lists(TEXT, max_size=3)), min_size=1, max_size=20))
+def test_every_intent_gets_a_distinct_short_name_even_without_items(items):
+    names = names_of(items, channels=6)
+    assert len({name.casefold() for name in names}) == 6
+    assert all(name.strip() and len(name) <= 200 and "\n" not in name for name in names)
