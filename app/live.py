@@ -10,13 +10,14 @@ from app.logs import log
 from app.threads import Threads
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.db import State, Store
+from ddcf_core.db import Store
 from ddcf_core.errors import ArtifactError, DDCFError
 from ddcf_core.model import Model
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.strategies import Query, recommend
 
+SWAP_WAIT = 0.5  # Seconds that requests wait for a new model; then the old one answers until it is ready.
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
 LARGE_CHANGE = 5_000  # Items; more than these would hold up the event loop.
 NO_MODEL = "There is no model yet. Run `ddcf train RATINGS`; the service picks the model up by itself."
@@ -29,6 +30,8 @@ class NoModelError(DDCFError):
 def load_warm(folder: Path) -> Model:
     """Load a model and use it once, so that no request waits for a kernel to be compiled."""
     model = load(folder)
+    if model.id != folder.name:
+        raise ArtifactError(f"The folder {folder.name} holds model {model.id}. Restore it, or train again.")
     [profile] = fold_in(model, [History(model.item_ids[:1], [model.scale.high])])
     recommend(model, [Query(profile), Query(profile, {0: 1.0}), Query(similar_to=0), Query()])
     return model
@@ -39,19 +42,24 @@ class Live:
         self._store, self._models, self._threads = store, models, threads
         self.catalogue: Catalogue | None = None
         self._updating = asyncio.Lock()
+        self._swap: asyncio.Task[None] | None = None
+        self._swap_began = 0.0
         self._failure = NO_MODEL
         self._failed_model: str | None = None
         self._retry_at = 0.0
 
-    async def refresh(self, user_ids: Collection[str] = ()) -> dict[str, int]:
-        """Catch up with every write committed so far. Returns the revisions of the known users."""
+    async def refresh(self, user_ids: Collection[str] = (), patient: bool = False) -> dict[str, int]:
+        """Catch up with every write committed so far. Returns the revisions of the known users.
+
+        Only a `patient` caller waits for a new model however long it takes to load.
+        """
         state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
-        if self._is_behind(state):
+        if self._wants_model(state.active_model):
+            await self._await_swap(patient or self.catalogue is None)
+        if self.catalogue and self.catalogue.revision != state.catalogue:
             async with self._updating:
-                if self._is_behind(state):
-                    # Read again: after the wait for the lock, `state` may itself be the older one.
-                    state, _ = await self._threads.look_up(self._store.revisions, ())
-                    await self._update(state)
+                if self.catalogue.revision != state.catalogue:
+                    await self._update_items(self.catalogue)
         return revisions
 
     async def current(self) -> Catalogue:
@@ -63,21 +71,6 @@ class Live:
             raise NoModelError(self._failure)
         return self.catalogue
 
-    def _is_behind(self, state: State) -> bool:
-        stale_items = self.catalogue is not None and self.catalogue.revision != state.catalogue
-        return stale_items or self._wants_model(state.active_model)
-
-    def _wants_model(self, model_id: str | None) -> bool:
-        if model_id is None or (self.catalogue and self.catalogue.model.id == model_id):
-            return False
-        return model_id != self._failed_model or time.monotonic() >= self._retry_at
-
-    async def _update(self, state: State) -> None:
-        if self.catalogue and self.catalogue.revision != state.catalogue:
-            await self._update_items(self.catalogue)
-        if state.active_model and self._wants_model(state.active_model):
-            await self._swap(state.active_model)
-
     async def _update_items(self, catalogue: Catalogue) -> None:
         revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
         if revision < catalogue.revision or len(changed) > LARGE_CHANGE:  # A restored backup, or an import.
@@ -85,17 +78,38 @@ class Live:
         else:
             catalogue.apply(revision, changed)
 
-    async def _swap(self, model_id: str) -> None:
-        """A model that cannot be loaded leaves the present one serving."""
-        try:
-            model = await self._threads.for_lists(load_warm, self._models / model_id)
-        except ArtifactError as error:
-            metrics.MODEL_FAILURES.inc()
-            if model_id != self._failed_model:
-                log.error("The active model cannot be loaded", extra={"model": model_id, "cause": str(error)})
-            self._failure, self._failed_model = str(error), model_id
-            self._retry_at = time.monotonic() + RETRY_SECONDS
-            return
-        self.catalogue = await self._threads.for_lists(Catalogue.load, self._store, model)
-        self._failed_model = None
-        log.info("Model loaded", extra={"model": model_id})
+    def _wants_model(self, model_id: str | None) -> bool:
+        if model_id is None or (self.catalogue and self.catalogue.model.id == model_id):
+            return False
+        return model_id != self._failed_model or time.monotonic() >= self._retry_at
+
+    async def _await_swap(self, patient: bool) -> None:
+        if self._swap is None or self._swap.done():
+            self._swap, self._swap_began = asyncio.create_task(self._follow_active_model()), time.monotonic()
+        left = self._swap_began + SWAP_WAIT - time.monotonic()
+        if patient or left > 0:
+            done, _ = await asyncio.wait([self._swap], timeout=None if patient else left)
+            for swap in done:
+                swap.result()  # Raises if the database failed meanwhile.
+
+    async def _follow_active_model(self) -> None:
+        # Read anew: what a request saw may be older than the model that has been loaded since.
+        while (model_id := await self._threads.for_lists(self._store.active_model)) and self._wants_model(
+            model_id
+        ):
+            try:
+                model = await self._threads.for_lists(load_warm, self._models / model_id)
+            except Exception as error:  # Whatever is wrong with it, the present model goes on serving.
+                return self._note_failure(model_id, error)
+            catalogue = await self._threads.for_lists(Catalogue.load, self._store, model)
+            async with self._updating:
+                self.catalogue, self._failed_model = catalogue, None
+            log.info("Model loaded", extra={"model": model_id})
+        return None
+
+    def _note_failure(self, model_id: str, error: Exception) -> None:
+        metrics.MODEL_FAILURES.inc()
+        if model_id != self._failed_model:
+            log.error("The active model cannot be loaded", extra={"model": model_id, "cause": str(error)})
+        self._failure, self._failed_model = str(error), model_id
+        self._retry_at = time.monotonic() + RETRY_SECONDS

@@ -36,6 +36,8 @@ def create_app(settings: Settings) -> ASGIApp:
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
         async with aclosing(Service(settings)) as service:
             await service.live.refresh()
+            if service.live.catalogue is None:
+                log.warning("No model is loaded: lists get 503 until `ddcf train` has made one")
             # Or every full collection would walk all that was imported, in the middle of some request.
             gc.freeze()
             yield {"service": service}

@@ -36,7 +36,7 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
 
     import uvicorn
 
-    from app.http.protocol import CorkedProtocol
+    from app.http.protocol import HttpProtocol
     from app.logs import LOG_CONFIG, log
 
     _check(settings, host, port)
@@ -56,7 +56,7 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
             port=port,
             workers=workers,
             lifespan="on",
-            http=CorkedProtocol,
+            http=HttpProtocol,
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,

@@ -1,9 +1,11 @@
-"""Uvicorn's HTTP protocol, with one system call for each reply instead of two."""
+"""Uvicorn's HTTP protocol, with one system call for each reply, and a limit on a request's head."""
 
 import asyncio
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from app.limits import MAX_HEAD
 
 
 class CorkedTransport:
@@ -33,6 +35,15 @@ class CorkedTransport:
         return getattr(self._transport, name)
 
 
-class CorkedProtocol(HttpToolsProtocol):
+class HttpProtocol(HttpToolsProtocol):
+    _head_bytes = 0
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, CorkedTransport(transport)))
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        in_head = self.cycle is None or self.cycle.scope is not self.scope
+        self._head_bytes = self._head_bytes + len(data) if in_head else 0
+        if self._head_bytes > MAX_HEAD:
+            self.send_400_response("The request's headers are too long.")

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 import orjson
+from cachetools.func import ttl_cache
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
@@ -41,6 +42,8 @@ def problem_for(error: Exception) -> Response:
     match error:
         case DDCFError():
             status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+            if isinstance(error, StorageError):
+                _log_outage(str(error))
             return _problem(status, str(error))
         case ValidationError() | RequestValidationError():
             return _problem(422, _describe(error.errors()))
@@ -55,6 +58,11 @@ def problem_for(error: Exception) -> Response:
             return _problem(error.status_code, error.detail, error.headers)
     log.error("A request failed", exc_info=error)
     return _problem(500, "This is a fault in DDCF. The server's log has the details.")
+
+
+@ttl_cache(ttl=10)  # A line now and then, not one for each request.
+def _log_outage(cause: str) -> None:
+    log.error("The database failed", extra={"cause": cause})
 
 
 def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from starlette.types import Scope
 
 from app.schemas.fields import PathId
+from ddcf_core.errors import InputError
 
 _validate_id: Callable[[str], str] = TypeAdapter(PathId).validator.validate_python
 
@@ -24,11 +25,18 @@ class Shortcut:
         options: type[BaseModel] = get_type_hints(route.endpoint)["options"]
         self.route = route
         self._validator = options.__pydantic_validator__
+        self._fields = {*options.model_fields}
         self._lists = {n for n, field in options.model_fields.items() if get_origin(field.annotation) is list}
 
     async def call(self, scope: Scope, ids: tuple[str, ...], body: bytearray) -> Response:
         if scope["method"] == "GET":
             options = self._validator.validate_python(self._parameters(scope["query_string"]))
+        elif scope["query_string"] and (
+            misplaced := self._fields & {*self._parameters(scope["query_string"])}
+        ):
+            raise InputError(
+                f"A {scope['method']} takes {min(misplaced)} in its JSON body, not in the query."
+            )
         else:
             options = self._validator.validate_json(body)
         reply: Response = await self.route.endpoint(Request(scope), *map(_validate_id, ids), options)

@@ -44,7 +44,8 @@ async def similar_items(
     request: Request, item_id: PathId, options: Annotated[SimilarOptions, Query()]
 ) -> Json:
     """Items with like intents. For an item newer than the model, the popular ones of its categories."""
-    return Json(await service_of(request).recommender.answer(Ask(options, options.user, similar_to=item_id)))
+    reply = await service_of(request).recommender.answer(Ask(options, options.user, similar_to=item_id))
+    return Json({"item_id": item_id, **reply})
 
 
 @hot.post("/recommendations", response_model=ItemList)

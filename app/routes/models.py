@@ -30,10 +30,11 @@ async def list_models(service: Served) -> Models:
 
 @router.post("/models/{model_id}/activate")
 async def activate_model(request: Request, service: Served, model_id: PathId) -> Models:
-    """Every worker and replica switches before its next answer. A damaged model gets 409."""
+    """Every worker and replica switches to it, with no restart. A damaged model gets 409."""
     require_full_key(request.scope["may_write"])
     if model_id not in (record.id for record in await service.threads.for_reads(service.store.models)):
         raise UnknownModelError(model_id)
     await service.threads.for_reads(load, service.settings.models / model_id)
     await service.threads.for_writes(service.store.activate_model, model_id)
+    await service.live.refresh(patient=True)
     return await list_models(service)

@@ -49,6 +49,7 @@ class ItemList(TypedDict):
     """`strategy` is weighted_average, single_intent, intent_mix, similar or popular."""
 
     user_id: str | None
+    item_id: NotRequired[str]  # Only for similar items.
     model: str
     strategy: str
     intents: list[IntentWeight]

@@ -1,6 +1,7 @@
 """Bad input gets a problem that names the cause, never a 500."""
 
 import json
+import socket
 
 import pytest
 
@@ -24,6 +25,7 @@ MIX, RATING = "POST /users/1/intent-mix", "PUT /users/bad/ratings/1"
         (MIX, '{"weights": {"0": 1}, "exlude": []}', "exlude"),
         (MIX, '{"weights": {"0": 1}, "n": 1001}', "1000"),
         (MIX, "{'weights': 1}", "Invalid JSON"),
+        (f"{MIX}?n=5", '{"weights": {"0": 1}}', "n in its JSON body"),
         (MIX, "", "Invalid JSON"),
         (MIX, "[" * 100_000, "recursion"),
         (RATING, '{"rating": 6}', "off the scale"),
@@ -81,3 +83,9 @@ def test_a_bulk_past_the_limit_is_refused(http):
     reply = http.post("/ratings", content=json.dumps({"ratings": rows}), headers=JSON)
     assert str(limits.MAX_BULK_RATINGS) in problem(reply, 422)
     assert ok(http.get("/users/bad/ratings"))["total"] == 0
+
+
+def test_headers_past_the_limit_are_refused(server):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as client:
+        client.sendall(b"GET /healthz HTTP/1.1\r\nCookie: ".ljust(limits.MAX_HEAD + 1, b"x"))
+        assert b"400 Bad Request" in client.recv(1000)

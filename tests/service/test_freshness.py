@@ -1,0 +1,106 @@
+"""The caches and the worker's copy of the catalogue, against what the database holds."""
+
+import asyncio
+import threading
+from contextlib import aclosing
+from dataclasses import replace
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from app import live
+from app.recommender import Ask
+from app.schemas.requests import ListOptions
+from app.service import Service
+from ddcf_core.artifact import load
+from ddcf_core.catalogue import Catalogue
+from ddcf_core.db import Rating
+
+ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
+CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)
+CHANGES = st.one_of(
+    st.tuples(st.just("edit_item"), ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans()),
+    st.tuples(st.just("delete_item"), ITEMS),
+    st.tuples(st.just("rate"), ITEMS.map(lambda item: [[Rating("someone", item, 5)]])),
+)
+
+
+def ask(service, user):
+    return service.recommender.answer(Ask(ListOptions(), user))
+
+
+def count_calls(monkeypatch, target, name):
+    calls, original = [], getattr(target, name)
+    monkeypatch.setattr(target, name, lambda *arguments: calls.append(arguments) or original(*arguments))
+    return calls
+
+
+def test_following_changes_gives_the_same_catalogue_as_loading_it(trained, tmp_path):
+    deployment = trained.copy(tmp_path / "home")
+
+    def contents(catalogue):
+        masks = [catalogue.allowed(wanted).tolist() for wanted in ([], ["a"], ["b"], ["a", "b"])]
+        return catalogue.ids, catalogue.titles, catalogue.categories, masks
+
+    @settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
+    @given(st.lists(CHANGES, max_size=4))
+    def check(changes):
+        for method, *arguments in changes:
+            getattr(store, method)(*arguments)
+        followed.apply(*store.items(followed.revision))
+        assert contents(followed) == contents(Catalogue.load(store, followed.model))
+
+    with deployment.store() as store:
+        followed = Catalogue.load(store, load(deployment.settings.models / store.active_model()))
+        check()
+
+
+def test_requests_of_one_turn_share_their_reads_and_a_second_worker_uses_redis(
+    trained, own_redis, tmp_path, monkeypatch
+):
+    deployment = trained.copy(tmp_path / "home", redis_url=own_redis.url)
+
+    async def one_worker():
+        async with aclosing(Service(deployment.settings)) as service:
+            await service.live.refresh()
+            reads = [count_calls(monkeypatch, service.store, name) for name in ("revisions", "users")]
+            replies = await asyncio.gather(*(ask(service, str(user)) for user in range(1, 21)))
+        return replies, [len(calls) for calls in reads]
+
+    with deployment.serve() as service:
+        service.http.post("/users/1/intent-mix", json={"weights": {"0": 2, "1": 1}, "save": True})
+    own_redis.client.flushall()
+    own_redis.client.config_resetstat()
+    computed, reads = asyncio.run(one_worker())
+    assert reads == [1, 1]
+    assert asyncio.run(one_worker()) == (computed, [1, 0])
+    assert computed[0]["strategy"] == "intent_mix"
+    assert own_redis.client.info("commandstats")["cmdstat_mget"]["calls"] == 2
+
+    for key in own_redis.client.keys("*"):
+        own_redis.client.set(key, b"junk\n[]\n")
+    assert asyncio.run(one_worker()) == (computed, [1, 1])
+
+
+def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path, monkeypatch):
+    deployment, loading = trained.copy(tmp_path / "home"), threading.Event()
+    old = load(next(deployment.settings.models.iterdir()))
+    new = replace(old, manifest=old.manifest.model_copy(update={"id": "new"}))
+
+    async def swap():
+        async with aclosing(Service(deployment.settings)) as service:
+            await service.live.refresh()
+            monkeypatch.setattr(live, "SWAP_WAIT", 0.01)
+            monkeypatch.setattr(live, "load_warm", lambda _: loading.wait(30) and new)
+            service.store.add_model("new", 1, 1, {})
+            service.store.activate_model("new")
+            first = (await ask(service, "1"))["items"][0]["item_id"]
+            service.store.edit_item(first, hidden=True)
+            during = await ask(service, "1")
+            loading.set()
+            await service.live.refresh(patient=True)
+            return first, during, await ask(service, "1")
+
+    hidden, during, after = asyncio.run(swap())
+    assert (during["model"], after["model"]) == (old.id, "new")
+    assert hidden not in [item["item_id"] for item in during["items"] + after["items"]]
