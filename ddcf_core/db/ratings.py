@@ -46,7 +46,7 @@ class RatingQueries(Queries):
         cutoffs = forgotten_times(self._db, connection, self.deployment, dated)
         rows = [
             (*pair, *said)
-            for pair, said in pairs.items()
+            for pair, said in sorted(pairs.items())  # In key order, each page is visited once.
             if pair[0] not in cutoffs or said[1] > cutoffs[pair[0]]
         ]
         numbers = connection.scalar(self._db.sql(NEWS), {"rows": as_json(rows)})

@@ -18,12 +18,12 @@ SETTINGS = """
     PRAGMA wal_autocheckpoint = 8000;  -- Pages. Bulk writes then copy a busy page back once, not often.
     PRAGMA journal_size_limit = 64000000;
     PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -8000;
 """
 # Only the temporary file is locked. One sort at the end is far quicker than keeping the rows in order.
 BEGIN_STAGING = """
     PRAGMA temp_store = FILE;
     PRAGMA temp.secure_delete = OFF;
+    PRAGMA cache_size = -8000;
     PRAGMA threads = 2;
     CREATE TEMPORARY TABLE arriving (user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT);
     BEGIN;
@@ -34,7 +34,6 @@ END_STAGING = """
     ) WITHOUT ROWID;
     REPLACE INTO incoming SELECT * FROM arriving ORDER BY user_id, item_id, rated_at, rowid;
 """
-WRITERS_CACHE = "PRAGMA cache_size = -40000"  # KiB: a bulk write's changed pages stay in memory.
 ROWS_PER_INSERT = 200  # Three times as quick as one statement for each row.
 
 
@@ -89,8 +88,6 @@ class SQLite(Database):
     @contextmanager
     def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
         with self._taking_turn(-1 if patient else LOCK_WAIT):
-            if not patient:  # An import writes in key order, and needs no more.
-                connection.exec_driver_sql(WRITERS_CACHE)
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield
 
