@@ -16,8 +16,9 @@ class Rated(NamedTuple):
 
     items: Ints
     weights: Floats  # strength × recency
-    norm: float  # of the recencies alone, so that low ratings stay low after normalising
+    deviations: Floats  # from the user's mean strength, × recency / √norm
     latest: Floats  # weights of the first few items, for the sequel links
+    norm: float  # of the recencies alone, so that low ratings stay low after normalising
 
 
 def activate(hidden: Floats) -> Floats:

@@ -26,6 +26,10 @@ def reasons(model: Model, query: Query, items: Sequence[int], count: int = 3) ->
     latest = np.pad(rated.latest, (0, len(rated.items) - len(rated.latest)))
     lifts = (
         blend.preference * _through_preference(model, rated, weights, tried) @ tables.v[listed].T
+        + blend.taste
+        * rated.deviations[tried, None]
+        * tables.taste[rated.items[tried]]
+        @ tables.taste[listed].T
         + _through_links(
             tables.neighbours,
             rated.items,

@@ -10,7 +10,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 
 
-def starts_of(lengths: Ints | list[int]) -> Ints:
+def starts_of(lengths: Ints | Mask | list[int]) -> Ints:
     """Where each of consecutive rows starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
@@ -77,10 +77,15 @@ class Histories:
 
     def where(self, kept: Mask) -> Self:
         """Only some ratings of each user, with time counted from the latest of them."""
-        starts = starts_of(kept)[self.starts]  # type: ignore[arg-type]
+        starts = starts_of(kept)[self.starts]
         ago = self.ago[kept]
         ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts)).astype(np.int32)
         return type(self)(starts, self.items[kept], self.strengths[kept], ago)
+
+    def deviations(self, usual: float) -> Floats:
+        """Each strength less its user's mean, which is drawn towards the usual one while ratings are few."""
+        means = (row_sums(self.strengths, self.starts) + 3 * usual) / (self.lengths + 3)
+        return self.strengths - np.repeat(means.astype(np.float32), self.lengths)
 
     def fingerprints(self) -> Ints:
         """A checksum per user, which changes when their ratings do."""

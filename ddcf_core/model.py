@@ -19,6 +19,7 @@ class Blend(NamedTuple):
     """The weight of each term in an item's score. The defaults leave the paper's Equation 10 alone."""
 
     preference: float = 1.0  # u · v
+    taste: float = 0.0  # how far above their own mean the user would rate the item
     neighbours: float = 0.0  # the item–item links from the whole history
     peak: float = 0.0  # the same links, led by the strongest few
     sequels: float = 0.0  # what people rated next after the user's latest items
@@ -30,6 +31,7 @@ class Scoring(BaseModel, frozen=True):
     """The constants of inference."""
 
     scale: Scale
+    mean_strength: float
     top_channels: int  # L
     context: float  # the share of the whole history in each tailored input
     half_life: float | None  # in ratings; None where time does not matter
@@ -82,6 +84,7 @@ class Tables(NamedTuple):
     beta: Floats  # [M, K] each channel's distribution over the items
     v: Floats  # [M, d]
     bias: Floats  # [M]
+    taste: Floats  # [M, r] factors of the ratings' deviations from each user's mean
     counts: Floats  # [M] ratings
     likes: Floats  # [M]
     likeness: Floats  # [M, K + d] whose inner products are item similarities

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, pairwise, repeat
+from itertools import accumulate, chain, compress, pairwise, repeat
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import orjson
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.encoders import Rated, embed, infer_intents
 from ddcf_core.histories import Histories, recency, row_norms
+from ddcf_core.kernels import weighted_sums
 from ddcf_core.model import Model
 from ddcf_core.ratings import History
 
@@ -24,6 +25,7 @@ class Profile:
     intents: list[tuple[int, float]]  # the top L channels, with weights that sum to one
     embeddings: Floats  # [L, d]
     blended: Floats  # [d] Equation 10 is linear, so the embeddings are averaged before they meet v
+    taste: Floats  # [r]
     outside: Sequence[str] = ()  # rated items that the model lacks
 
     @property
@@ -33,26 +35,27 @@ class Profile:
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, Python's own objects included."""
-        return 1500 + 8 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
+        return 2000 + 12 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
 
     def to_bytes(self) -> bytes:
-        items, weights, norm, latest = self.rated
-        header = orjson.dumps([len(items), len(latest), norm, self.intents, self.outside])
+        """A line of JSON, then the arrays."""
+        arrays = (*self.rated[:4], self.embeddings, self.blended, self.taste)
+        header = orjson.dumps([[array.size for array in arrays], self.rated.norm, self.intents, self.outside])
         header += b" " * (-(len(header) + 1) % 4) + b"\n"  # Padded, so that the arrays are aligned.
-        arrays = (items, weights, latest, self.embeddings, self.blended)
         return header + b"".join(array.tobytes() for array in arrays)
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
         """Raises ValueError for anything that `to_bytes` did not write."""
         end = blob.index(b"\n") + 1
-        count, recent, norm, intents, outside = orjson.loads(blob[:end])
-        numbers = np.frombuffer(blob, np.float32, offset=end)
-        items, weights = numbers[:count].view(np.int32), numbers[count : 2 * count]
-        latest, vectors = numbers[2 * count : 2 * count + recent], numbers[2 * count + recent :]
-        vectors = vectors.reshape(len(intents) + 1, -1)
+        sizes, norm, intents, outside = orjson.loads(blob[:end])
+        numbers = np.frombuffer(blob, np.float32, sum(sizes), end)
+        items, weights, deviations, latest, embeddings, blended, taste = (
+            numbers[first:last] for first, last in pairwise(accumulate(sizes, initial=0))
+        )
+        rated = Rated(items.view(np.int32), weights, deviations, latest, norm)
         intents = [(channel, weight) for channel, weight in intents]
-        return cls(Rated(items, weights, norm, latest), intents, vectors[:-1], vectors[-1], outside)
+        return cls(rated, intents, embeddings.reshape(len(intents), -1), blended, taste, outside)
 
 
 def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
@@ -66,23 +69,21 @@ def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
 def profiles_of(
     model: Model, histories: Histories, gamma: Floats, outside: Sequence[Sequence[str]] | None = None
 ) -> list[Profile]:
-    scoring = model.manifest.scoring
+    """The profiles of histories that are already in the model's indices."""
+    scoring, starts = model.manifest.scoring, histories.starts
     recencies = recency(histories.ago, scoring.half_life)
-    weights = histories.strengths * recencies
-    norms = row_norms(recencies, histories.starts).tolist()
-    latest = _latest(model, histories)
+    norms = row_norms(recencies, starts)
+    deviations = (
+        histories.deviations(scoring.mean_strength) * recencies / np.repeat(norms**0.5, histories.lengths)
+    )
+    tastes = weighted_sums(starts, histories.items, deviations, model.tables.taste)
+    items, weights, latest = histories.items, histories.strengths * recencies, _latest(model, histories)
     # Copies, or each cached profile would keep its whole batch in memory.
     users = [
-        Rated(
-            histories.items[first:last].copy(),
-            weights[first:last].copy(),
-            norm,
-            recent[: last - first].copy(),
-        )
-        for (first, last), norm, recent in zip(
-            pairwise(histories.starts.tolist()), norms, latest, strict=True
-        )
+        Rated(items[a:b].copy(), weights[a:b].copy(), deviations[a:b].copy(), recent[: b - a].copy(), norm)
+        for (a, b), recent, norm in zip(pairwise(starts.tolist()), latest, norms.tolist(), strict=True)
     ]
+
     channels = np.argsort(-gamma, axis=1, kind="stable")[:, : scoring.top_channels]
     shares = np.take_along_axis(gamma, channels, axis=1)
     shares /= shares.sum(axis=1, keepdims=True)
@@ -90,8 +91,11 @@ def profiles_of(
     embeddings = embed(model, repeated, channels.ravel().tolist()).reshape(*channels.shape, -1)
     blended = np.einsum("ul,uld->ud", shares, embeddings)
     intents = map(zip, channels.tolist(), shares.tolist())
-    parts = zip(users, intents, embeddings, blended, outside or repeat(()), strict=False)
-    return [Profile(user, list(top), own.copy(), mean.copy(), ids) for user, top, own, mean, ids in parts]
+    parts = zip(users, intents, embeddings, blended, tastes, outside or repeat(()), strict=False)
+    return [
+        Profile(user, list(top), each.copy(), mean.copy(), taste.copy(), ids)
+        for user, top, each, mean, taste, ids in parts
+    ]
 
 
 def intents_of(model: Model, history: History) -> list[tuple[int, float, list[str]]]:

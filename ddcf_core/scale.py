@@ -20,11 +20,11 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, values: Floats) -> Self:
         """Read the scale off the ratings. A few stray values, such as a 55 for a 5, do not stretch it."""
-        shares = [OUTLIER_SHARE, 1 - OUTLIER_SHARE, 0.85]
-        low, high, upper = np.quantile(values, shares, method="nearest").tolist()
+        shares = [OUTLIER_SHARE, 0.75, 0.97, 1 - OUTLIER_SHARE]
+        low, upper_quartile, rare, high = np.quantile(values, shares, method="nearest").tolist()
         like = low + 0.75 * (high - low)
         # Play counts and the like have a long tail, whose top quarter would hold next to nothing.
-        return cls(low, high, upper if low < upper < like else like)
+        return cls(low, high, upper_quartile if rare < like else like)
 
     @property
     def accepted(self) -> tuple[float, float]:

@@ -14,12 +14,14 @@ Weights = Mapping[int, float]
 
 
 def personal_scores(model: Model, profiles: Sequence[Profile], steering: Sequence[Weights | None]) -> Floats:
-    """Scores [users, M]: Equation 10 under the given weights, or else the user's own, plus the link terms."""
+    """Scores [users, M]: Equation 10 under the given weights, or else the user's own, plus the other terms."""
     tables, blend = model.tables, model.manifest.scoring.blend
     scores = (blend.preference * _embeddings(model, profiles, steering)) @ tables.v.T
     scores += model.item_scores
+    if blend.taste:
+        scores += (blend.taste * np.array([profile.taste for profile in profiles])) @ tables.taste.T
     for row, profile in zip(scores, profiles, strict=True):
-        items, weights, norm, latest = profile.rated
+        items, weights, _, latest, norm = profile.rated
         if blend.neighbours or blend.peak:
             add_links(row, items, weights, *tables.neighbours, blend.neighbours / norm**0.5, blend.peak)
         if blend.sequels:

@@ -36,12 +36,12 @@ class Batch(NamedTuple):
 @dataclass(frozen=True)
 class Batcher:
     config: Config
-    scoring: Scoring
+    intent_floor: float  # weaker ratings are not shown to the intent network
     counts: Floats  # [M] ratings per item
     device: torch.device
 
     def __call__(self, histories: Histories, rng: np.random.Generator) -> Batch:
-        config, floor = self.config, self.scoring.intent_floor
+        config, floor = self.config, self.intent_floor
         hidden = rng.random(len(histories.items), np.float32) < config.input_dropout
         shown = histories.where(~hidden)
         targets = histories.where(hidden) if config.masked_targets else histories
@@ -61,15 +61,13 @@ class Batcher:
         def normalised(values: Floats) -> Floats:
             return values / np.repeat(row_norms(values, shown.starts), shown.lengths)
 
-        recencies = recency(shown.ago, None)
-        wanted = targets.strengths**config.target_power
         return Batch(
             items,
             self._tensor(log_inclusion),
             sparse(histories, (histories.strengths >= floor).astype(np.float32)),
-            sparse(shown, normalised(recencies * (shown.strengths >= floor))),
-            sparse(shown, normalised(recencies) * shown.strengths),
-            sparse(targets, wanted),
+            sparse(shown, normalised((shown.strengths >= floor).astype(np.float32))),
+            sparse(shown, normalised(np.ones_like(shown.strengths)) * shown.strengths),
+            sparse(targets, targets.strengths**config.target_power),
         )
 
     def _tensor(self, array: object) -> Tensor:

@@ -31,7 +31,7 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     temperature: Positive = 0.4  # τ
     contrast_temperature: Positive = 0.2  # τ_c
     intent_kl: Weight = 0.2  # η in Equation 6
-    preference_kl: Weight = 0.002  # η in Equation 11
+    preference_kl: Weight = 0.01  # η in Equation 11
     item_intent_weight: Weight = 1.0  # λ2
     preference_weight: Weight = 1.0  # λ3
     contrast_weight: Weight = 0.0  # λ4
@@ -45,7 +45,8 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     masked_targets: bool = True
     target_power: Weight = 3.0
     svd_start: bool = True
-    neighbours: int = Field(200, ge=0, le=2000)  # per item
+    neighbours: int | None = Field(None, ge=0, le=2000)  # per item
+    taste_factors: int = Field(24, ge=0, le=1024)
     recency: bool = True
     fit_blend: bool = True
 
@@ -53,12 +54,12 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     intent_epochs: int | None = Field(None, ge=0)
     epochs: int = Field(60, ge=1)  # at most
     warmup_epochs: int = Field(3, ge=1)
-    patience: int = Field(2, ge=1)
+    patience: int = Field(3, ge=1)
     batch_size: int | None = Field(None, ge=2)
-    learning_rate: Positive = 0.006
-    weight_decay: Share = 0.03  # per epoch
-    input_dropout: Share = 0.3
-    hidden_dropout: Share = 0.2
+    learning_rate: Positive = 0.008
+    weight_decay: Share | None = None  # per epoch
+    input_dropout: Share = 0.35
+    hidden_dropout: Share = 0.3
 
     @classmethod
     def of(cls, preset: str = "default", file: Path | None = None, **settings: Any) -> Self:
@@ -96,6 +97,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "target_power": 1.0,
         "svd_start": False,
         "neighbours": 0,
+        "taste_factors": 0,
         "recency": False,
         "fit_blend": False,
         "epochs": 200,

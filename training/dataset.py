@@ -51,6 +51,10 @@ class Dataset:
         return float(self.scale.strength(np.array([self.scale.like], np.float32))[0])
 
     @property
+    def mean_strength(self) -> float:
+        return float(self.histories.strengths.mean(dtype=np.float64))
+
+    @property
     def ordered(self) -> bool:
         """Whether times tell earlier from later ratings for a good part of the users."""
         timed = np.bincount(self.histories.users[self.histories.ago > 0], minlength=len(self.user_ids))

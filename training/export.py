@@ -31,6 +31,7 @@ def export(
         beta=_array(trained.intent.log_beta(everything).exp()),
         v=_array(trained.preference.v),
         bias=_array(trained.preference.bias),
+        taste=np.zeros((len(dataset.item_ids), 0), np.float32),
         counts=dataset.counts(histories),
         likes=dataset.counts(dataset.likes(histories)),
         likeness=nothing,

@@ -37,15 +37,18 @@ class Fitted(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, config: Config, scoring: Scoring, seeds: Seeds, users: int) -> None:
+    def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int) -> None:
         self.config = config
         torch.manual_seed(config.seed)
         self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), config.learning_rate)
-        self.batcher = Batcher(config, scoring, seeds.counts, cluster.device())
+        self.batcher = Batcher(config, intent_floor, seeds.counts, cluster.device())
         self.batch_size = config.batch_size or min(max(users // 24, 32), 512)
         steps = max(users / self.batch_size, LEAST_STEPS)
-        automatic = min(max(round(600 / steps), 3), 8)
+        automatic = min(max(round(100 / steps), 3), 8)
         self.intent_epochs = automatic if config.intent_epochs is None else config.intent_epochs
+        # The fewer ratings an item has, the sooner its weights learn them by heart.
+        usual_decay = min(0.025 * (200 / float(seeds.counts.mean())) ** 0.45, 0.1)
+        self.decay = usual_decay if config.weight_decay is None else config.weight_decay
         self.curve: list[Epoch] = []
         self.best: dict[str, Any] = {}
 
@@ -126,6 +129,6 @@ class Trainer:
             loss = objective(networks, self.batcher(histories.rows(share), own), self.config, stage)
             loss.backward()
             cluster.average_gradients(networks)
-            self.optimiser.step(self.config.weight_decay / len(batches))
+            self.optimiser.step(self.decay / len(batches))
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())

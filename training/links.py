@@ -49,11 +49,19 @@ def ease(lower_gram: Floats, ridge: float) -> Floats:
     return inverse
 
 
-def neighbours(
-    dataset: Dataset, histories: Histories, ridge: float, count: int, size: int = MOST_SOLVED
-) -> Links:
+def usual_count(dataset: Dataset) -> int:
+    """Links per item. Each costs time in every request, and with many ratings per item the networks need few."""
+    return min(max(20_000 * len(dataset.item_ids) // len(dataset.histories.items), 100), 300)
+
+
+def ridge_for(histories: Histories) -> float:
+    """Lower than is best for EASE alone: beside the networks, the links need only the sharp part."""
+    return float(70 * max(len(histories.items) / 250_000, 1) ** 0.5)
+
+
+def neighbours(dataset: Dataset, histories: Histories, count: int) -> Links:
     """Each item's strongest EASE weights, of either sign."""
-    weights = ease(gram(dataset.matrix(histories, histories.strengths), size), ridge)
+    weights = ease(gram(dataset.matrix(histories, histories.strengths), MOST_SOLVED), ridge_for(histories))
     count = min(count, len(weights))
     blocks = (np.abs(weights[first : first + BLOCK]) for first in range(0, len(weights), BLOCK))
     targets = np.concatenate([np.sort(np.argpartition(block, -count)[:, -count:]) for block in blocks])

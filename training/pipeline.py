@@ -18,6 +18,7 @@ from training.checkpoint import Checkpoint
 from training.config import Config
 from training.dataset import Dataset
 from training.export import export, renumbered, with_lookups, with_tables
+from training.factors import taste_factors
 from training.fit import Trainer
 from training.holdout import Holdout
 from training.metrics import channels_in_use
@@ -56,21 +57,10 @@ def learn(
     by_time = config.recency and dataset.ordered
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
-    ridge, half_life = tuning.pick_ridge_and_half_life(dataset, train, holdout, by_time)
-    manifest = _manifest(dataset, config, channels, half_life)
+    manifest = _manifest(dataset, config, channels, tuning.USUAL_HALF_LIFE if by_time else None)
 
     def exported(networks: Networks, histories: Histories) -> Model:
         return export(networks, config.temperature, manifest, dataset, histories)
-
-    def linked(model: Model, histories: Histories) -> Model:
-        if config.neighbours:
-            model = with_tables(
-                model, neighbours=links.neighbours(dataset, histories, ridge, config.neighbours)
-            )
-        if config.neighbours and by_time:
-            rng = np.random.default_rng(config.seed)
-            model = with_tables(model, sequels=links.sequels(dataset, histories, config.neighbours, rng))
-        return model
 
     def validate(networks: Networks) -> float:
         return holdout.ndcg(holdout.lists(exported(networks, train)))
@@ -80,20 +70,24 @@ def learn(
     seeds = cluster.from_leader(
         lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
     )
-    fitted = Trainer(config, manifest.scoring, seeds, len(train)).fit(
+    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, len(train)).fit(
         train,
         everything if last_pass else None,
         validate if len(holdout) >= LEAST_TO_STOP_EARLY else None,
         Checkpoint(checkpoint, _run_id(dataset, config, parent)),
     )
 
-    model = linked(exported(fitted.validated, train), train)
-    blend = tuning.fit_blend(model, holdout) if config.fit_blend else tuning.usual_blend(model)
-    model = tuning.with_blend(model, blend)
+    model = _with_linear_terms(exported(fitted.validated, train), dataset, train, config)
+    model = tuning.with_scoring(model, blend=tuning.usual_blend(model))
+    if holdout and by_time:
+        model = tuning.with_scoring(model, half_life=tuning.pick_half_life(model, holdout))
+    if holdout and config.fit_blend:
+        model = tuning.with_scoring(model, blend=tuning.fit_blend(model, holdout))
     metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
     metrics |= _validation(model, holdout, by_time)
     if last_pass:
-        model = tuning.with_blend(linked(exported(fitted.final, everything), everything), blend)
+        final = replace(exported(fitted.final, everything), manifest=model.manifest)
+        model = _with_linear_terms(final, dataset, everything, config)
 
     lineage = manifest.lineage
     if previous:
@@ -102,17 +96,29 @@ def learn(
         metrics["changed_intents"] = {str(old): new for old, new in changed.items()}
     model = with_lookups(model, everything)
     metrics["channels_in_use"] = channels_in_use(model.tables.gamma[everything.lengths > 0])
-    settings = config.model_dump() | {"ridge": ridge}
+    settings = config.model_dump()
     described = model.manifest.model_copy(
         update={"lineage": lineage, "metrics": metrics, "settings": settings}
     )
     return replace(model, manifest=described)
 
 
+def _with_linear_terms(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
+    rng = np.random.default_rng(config.seed)
+    model = with_tables(model, taste=taste_factors(dataset, histories, config.taste_factors, rng))
+    count = links.usual_count(dataset) if config.neighbours is None else config.neighbours
+    if count:
+        model = with_tables(model, neighbours=links.neighbours(dataset, histories, count))
+    if count and config.recency and dataset.ordered:
+        model = with_tables(model, sequels=links.sequels(dataset, histories, count, rng))
+    return model
+
+
 def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float | None) -> Manifest:
     now = datetime.now(UTC)
     scoring = Scoring(
         scale=dataset.scale,
+        mean_strength=dataset.mean_strength,
         top_channels=min(config.top_channels, channels),
         context=config.context,
         half_life=half_life,

@@ -8,9 +8,9 @@ import scipy.special
 from ddcf_core.arrays import Floats
 from ddcf_core.histories import Histories
 from training.dataset import Dataset
+from training.factors import as_embeddings, singular_vectors
 
 SHARPNESS = 8  # How strongly an item starts in the channel of its nearest centre.
-DAMPING = 5  # Added to rating counts, so that rarely rated items do not lead the SVD.
 
 
 class Seeds(NamedTuple):
@@ -30,7 +30,8 @@ def seeds_for(
 ) -> Seeds:
     """Cluster the items' singular vectors. `previous_phi` [M, old K] is zero for items that are new."""
     counts = dataset.counts(histories)
-    vectors = _singular_vectors(dataset, histories, max(channels + 1, dimensions), rng)
+    values = histories.strengths / np.repeat(histories.lengths, histories.lengths).astype(np.float32) ** 0.5
+    vectors = singular_vectors(dataset, histories, values, max(channels + 1, dimensions), rng)
     directions = _unit(vectors[:, 1 : channels + 1])  # The first component is only popularity.
     inherited = np.zeros((len(counts), 0), np.float32) if previous_phi is None else previous_phi[:, :channels]
     centres = _cluster(directions, np.sqrt(counts), channels, inherited, rng)
@@ -39,26 +40,8 @@ def seeds_for(
     old = inherited.shape[1]
     phi[:, :old] += 3 * inherited * phi[:, :old].sum(axis=1, keepdims=True)
     phi /= phi.sum(axis=1, keepdims=True)
-
-    embeddings = vectors[:, :dimensions] * (counts[:, None] + DAMPING) ** -0.25
-    embeddings /= np.sqrt(np.average(np.square(embeddings).mean(axis=1), weights=counts)) + 1e-12
+    embeddings = as_embeddings(vectors[:, :dimensions], counts)
     return Seeds(counts, embeddings, directions, np.log(phi * (counts[:, None] + 0.1)))
-
-
-def _singular_vectors(dataset: Dataset, histories: Histories, rank: int, rng: np.random.Generator) -> Floats:
-    """A randomised SVD [M, rank] of the degree-normalised ratings; zero columns past the data's own rank."""
-    users = (histories.lengths + 1.0) ** -0.5
-    items = (dataset.counts(histories) + DAMPING) ** -0.25
-    values = np.repeat(users.astype(np.float32), histories.lengths) * items[histories.items]
-    matrix = dataset.matrix(histories, values * histories.strengths)
-    basis = rng.standard_normal((matrix.shape[1], rank + 8), np.float32)
-    for _ in range(3):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
-    projected = matrix @ basis
-    energy, rotation = np.linalg.eigh(projected.T @ projected)
-    energy, rotation = energy[::-1].clip(1e-12), rotation[:, ::-1]
-    vectors = (basis @ rotation * np.minimum(energy / energy[:2].min(), 1) ** 0.25)[:, :rank]
-    return np.pad(vectors, ((0, 0), (0, rank - vectors.shape[1])))
 
 
 def _cluster(
