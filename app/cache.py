@@ -72,14 +72,16 @@ class ProfileCache:
         if self._shared:
             values = await self._shared.get(model.id, revisions)
             for (user_id, revision), value in zip(revisions.items(), values, strict=True):
-                with suppress(ValueError, TypeError):  # Absent, or not one of ours.
-                    found[user_id] = Entry.from_bytes(model.id, revision, value or b"")
+                if value:
+                    with suppress(ValueError, TypeError):  # Not one of ours: it counts as a miss.
+                        found[user_id] = Entry.from_bytes(model.id, revision, value)
             metrics.REDIS_HITS.inc(len(found))
         if missing := [user_id for user_id in revisions if user_id not in found]:
             metrics.CACHE_MISSES.inc(len(missing))
             computed = await self._threads.look_up(self._compute, model, missing)
             if self._shared:
-                self._shared.put(model.id, {user: (e.revision, e.to_bytes()) for user, e in computed.items()})
+                present = {user_id: entry.revision for user_id, entry in computed.items()}
+                self._shared.put(model.id, present, [entry.to_bytes() for entry in computed.values()])
             found |= computed
         return found
 

@@ -40,6 +40,7 @@ def create_app(settings: Settings) -> ASGIApp:
                 log.warning("No model is loaded: lists get 503 until `ddcf train` has made one")
             # Or every full collection would walk all that was imported, in the middle of some request.
             gc.freeze()
+            gc.set_threshold(20_000)  # A batch keeps more objects alive than the default allows for.
             yield {"service": service}
         log.info("Stopped")
 

@@ -18,6 +18,15 @@ from ddcf_core.errors import InputError
 TIMEOUT = 0.25
 PROBE_INTERVAL = 1.0
 FAILURES = (RedisError, OSError)  # A timeout is an OSError.
+# One command for a whole batch: in Python, a command costs more than Redis takes to run it.
+REPLACE = f"""
+for i, value in ipairs(ARGV) do
+    local user_key, key = KEYS[i], KEYS[#ARGV + i]
+    local earlier = redis.call('GET', user_key)
+    if earlier then redis.call('DEL', earlier) end
+    redis.call('SETEX', user_key, {CACHE_SECONDS}, key)
+    redis.call('SETEX', key, {CACHE_SECONDS}, value)
+end"""
 
 
 def connect(url: str) -> Redis:
@@ -41,6 +50,7 @@ class SharedCache:
 
     def __init__(self, url: str, deployment: str) -> None:
         self._redis = connect(url)
+        self._replace = self._redis.register_script(REPLACE)
         self._deployment = deployment
         self._up = True
         self._unforgotten: set[str] = set()
@@ -48,24 +58,15 @@ class SharedCache:
         self._probe: asyncio.Task[None] | None = None
 
     async def get(self, model_id: str, revisions: Mapping[str, int]) -> list[bytes | None]:
-        keys = [f"{self._user_key(user)}:{model_id}:{revision}" for user, revision in revisions.items()]
+        _, keys = self._keys(model_id, revisions)
         return await self._attempt(self._redis.mget(keys)) or [None] * len(keys)
 
-    def put(self, model_id: str, values: Mapping[str, tuple[int, bytes]]) -> None:
-        """Store each user's revision and value, without keeping the caller waiting."""
-        task = asyncio.create_task(self._attempt(self._replace(model_id, values)))
+    def put(self, model_id: str, revisions: Mapping[str, int], values: list[bytes]) -> None:
+        """Store a value for each user, without keeping the caller waiting."""
+        user_keys, keys = self._keys(model_id, revisions)
+        task = asyncio.create_task(self._attempt(self._replace(user_keys + keys, values)))
         self._writes.add(task)
         task.add_done_callback(self._writes.discard)
-
-    async def _replace(self, model_id: str, values: Mapping[str, tuple[int, bytes]]) -> None:
-        pipeline, keys = self._redis.pipeline(transaction=False), []
-        for user_id, (revision, value) in values.items():
-            user_key = self._user_key(user_id)
-            keys.append(key := f"{user_key}:{model_id}:{revision}".encode())
-            pipeline.set(key, value, ex=CACHE_SECONDS).set(user_key, key, ex=CACHE_SECONDS, get=True)
-        earlier = (await pipeline.execute())[1::2]
-        if replaced := {*earlier} - {*keys, None}:
-            await self._redis.delete(*replaced)
 
     async def forget(self, user_id: str) -> None:
         """Remove the user's entries now, or as soon as Redis is back."""
@@ -77,6 +78,10 @@ class SharedCache:
         if user_keys := [*self._unforgotten]:
             await self._redis.delete(*user_keys, *filter(None, await self._redis.mget(user_keys)))
             self._unforgotten.difference_update(user_keys)
+
+    def _keys(self, model_id: str, revisions: Mapping[str, int]) -> tuple[list[str], list[str]]:
+        keys = {self._user_key(user_id): revision for user_id, revision in revisions.items()}
+        return [*keys], [f"{key}:{model_id}:{revision}" for key, revision in keys.items()]
 
     def _user_key(self, user_id: str) -> str:
         digest = hashlib.blake2b(f"{self._deployment}:{user_id}".encode(), digest_size=16).hexdigest()
