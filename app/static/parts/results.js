@@ -81,7 +81,7 @@ export function results(title, names, describe) {
   return {
     card: card(title, summary, list.element),
     curl: card(
-      "The same from your code",
+      "The request",
       null,
       command,
       button("Copy as curl", () => copy(command), { class: "corner" }),

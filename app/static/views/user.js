@@ -9,7 +9,7 @@ import { picker } from "../parts/picker.js";
 import { results } from "../parts/results.js";
 import { attempt, empty } from "../parts/states.js";
 
-const LEAST_SHARE = 0.08; // Of the user's history, for an intent outside their list to get a slider.
+const LEAST_SHARE = 0.08; // Of γ, for an intent outside the user's list to get a slider.
 const FIRST_RATINGS = 3;
 const STRATEGIES = {
   weighted_average: "The best items over this user's own intents.",
@@ -27,6 +27,8 @@ export default async function user(wanted) {
     get(path`users/${id}/recommendations`, { n: 1 }),
   ]);
 
+  const own = new Map(intents.map((entry) => [entry.intent, entry]));
+  const values = new Map(ratings.map(({ item_id, rating }) => [item_id, rating]));
   const others = users.filter(({ user_id }) => user_id !== id);
   const another = () =>
     (location.hash = address("user", others[Math.floor(Math.random() * others.length)].user_id));
@@ -40,7 +42,7 @@ export default async function user(wanted) {
       picker("Find a user by id", findUsers, (text) => address("user", text)),
       others.length > 0 && button("Another user", another),
     ),
-    steering(id, names, intents, new Map(ratings.map(({ item_id, rating }) => [item_id, rating])), standing),
+    steering(id, names, own, values, standing),
   ];
 }
 
@@ -56,24 +58,15 @@ function steering(id, names, own, ratings, standing) {
   const [listPath, mixPath] = [path`users/${id}/recommendations`, path`users/${id}/intent-mix`];
   const list = results("Recommendations", names, (reply) => STRATEGIES[reply.strategy]);
   const refreshSoon = throttled(refresh);
-  const mix = mixer(
-    names,
-    (intent) =>
-      evidence(
-        own.find((entry) => entry.intent === intent),
-        ratings,
-      ),
-    () => {
-      steered = true;
-      refreshSoon();
-    },
-  );
+  const evidenceFor = (intent) => evidence(own.get(intent), ratings);
+  const mix = mixer(names, evidenceFor, () => {
+    steered = true;
+    refreshSoon();
+  });
   const diversity = h("input", { type: "range", max: 1, step: 0.05, value: 0, oninput: refreshSoon });
   const variety = h("label", { class: "variety" }, "Diversity", diversity);
   const status = h("span", { class: "muted" });
-  const save = button("Save mix", () => attempt(saveMix, "Saved. This user's lists now follow the mix."), {
-    class: "primary",
-  });
+  const save = button("Save mix", () => attempt(saveMix, "Saved for this user."), { class: "primary" });
   const undo = button("Reset", reset);
   const remove = button("Delete saved mix", () => attempt(deleteMix, "Back to the user's own intents."));
   let steered;
@@ -85,20 +78,16 @@ function steering(id, names, own, ratings, standing) {
     remove.hidden = !saved;
     variety.hidden = steered || saved; // A mix shares out the places itself.
     diversity.style.setProperty("--at", diversity.value);
-    list.show(
-      steered
-        ? { method: "POST", path: mixPath, body: { weights: mix.weights(), explain: true } }
-        : {
-            path: listPath,
-            query: { explain: true, ...(diversity.value > 0 && { diversity: diversity.value }) },
-          },
-    );
+    const query = { explain: true, ...(diversity.value > 0 && { diversity: diversity.value }) };
+    const body = { weights: mix.weights(), explain: true };
+    list.show(steered ? { method: "POST", path: mixPath, body } : { path: listPath, query });
   }
 
   function reset() {
     const shares = new Map(standing.intents.map(({ intent, weight }) => [intent, weight]));
-    for (const { intent, weight } of own)
+    for (const { intent, weight } of own.values()) {
       if (weight >= LEAST_SHARE && !shares.has(intent)) shares.set(intent, 0);
+    }
     mix.reset(shares);
     steered = false;
     refresh();
@@ -152,7 +141,7 @@ function evidence(intent, ratings) {
   return h(
     "div",
     { class: "reasons evidence" },
-    h("span", {}, `${percent(intent.weight)} of their history:`),
+    h("span", {}, `Learned share ${percent(intent.weight)}, from:`),
     intent.items.slice(0, FIRST_RATINGS).map(rated),
     rest.length > 0 && more,
   );
