@@ -14,7 +14,7 @@ Weights = Mapping[int, float]
 
 
 def personal_scores(model: Model, profiles: Sequence[Profile], steering: Sequence[Weights | None]) -> Floats:
-    """Scores [users, M]: Equation 10 under the given weights, or else the user's own, plus the other terms."""
+    """Scores [users, M]: Equation 10, under the given weights or the user's own, plus the other terms."""
     tables, blend = model.tables, model.manifest.scoring.blend
     scores = (blend.preference * _embeddings(model, profiles, steering)) @ tables.v.T
     scores += model.item_scores

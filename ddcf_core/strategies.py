@@ -92,7 +92,7 @@ def _answer(model: Model, queries: Sequence[Query]) -> list[Listing]:
 
 
 def _list(model: Model, query: Query, strategy: str, scores: Floats) -> Listing:
-    eligible = np.ones(len(scores), bool) if query.allowed is None else query.allowed.copy()
+    eligible = np.full(len(scores), True) if query.allowed is None else query.allowed.copy()
     if query.profile:
         eligible[query.profile.items] = False
     if query.similar_to is not None:

@@ -14,7 +14,7 @@ Positive = Annotated[float, Field(gt=0)]
 Size = Annotated[int, Field(ge=1, le=1024)]
 
 # (ratings, channels). A ladder, so that the count seldom changes as data grows.
-CHANNELS = ((500_000, 40), (100_000, 24), (30_000, 12), (2_000, 8), (200, 4), (0, 2))
+CHANNELS = ((500_000, 50), (100_000, 24), (30_000, 12), (2_000, 8), (200, 4), (0, 2))
 
 
 class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -63,13 +63,13 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @classmethod
     def of(cls, preset: str = "default", file: Path | None = None, **settings: Any) -> Self:
-        """A preset, overridden by a TOML file, overridden by the given settings."""
+        """A preset, overridden by a TOML file, overridden by the settings that are not None."""
         try:
             written = tomllib.loads(file.read_text("utf-8-sig")) if file else {}
         except ValueError as error:
             raise InputError(f"{file} is not TOML ({error}). Write lines such as `channels = 30`.") from error
         try:
-            return cls(**PRESETS[preset] | written | settings)
+            return cls(**PRESETS[preset] | written | {name: v for name, v in settings.items() if v is not None})
         except ValidationError as error:
             faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise InputError(f"Bad training setting. {faults}. docs/model.md lists the settings.") from error

@@ -27,12 +27,12 @@ class Dataset:
     histories: Histories
 
     @classmethod
-    def of(cls, ratings: Ratings, every_item: bool = False) -> Self:
+    def of(cls, ratings: Ratings) -> Self:
         if not len(ratings):
             raise InputError("There are no ratings to learn from. Run `ddcf train ratings.csv`.")
         counts = np.bincount(ratings.items, minlength=len(ratings.item_ids))
         size = np.count_nonzero(counts)
-        if size > LARGE_CATALOGUE and not every_item:
+        if size > LARGE_CATALOGUE:
             size = max(np.count_nonzero(counts > 1), 1000)
         order = np.argsort(-counts, kind="stable")
         items = np.argsort(order).astype(np.int32)[ratings.items]
@@ -69,6 +69,13 @@ class Dataset:
     def matrix(self, histories: Histories, values: Floats) -> scipy.sparse.csr_array:
         shape = (len(histories), len(self.item_ids))
         return scipy.sparse.csr_array((values, histories.items, histories.starts), shape)
+
+    def index(self, ratings: Ratings) -> Histories:
+        """Other ratings by the same users. Items that this set lacks get indices past its own."""
+        known = {item: index for index, item in enumerate(self.item_ids)}
+        indices = np.array([known.get(item, len(known) + row) for row, item in enumerate(ratings.item_ids)])
+        strengths = self.scale.strength(ratings.values)
+        return Histories.of(len(self.user_ids), ratings.users, indices[ratings.items], strengths, ratings.times)
 
     def hold_out(self, by_time: bool, seed: int) -> Mask:
         """The ratings to validate on: the latest of some users, or a random share where time says nothing."""

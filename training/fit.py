@@ -64,11 +64,10 @@ class Trainer:
             self.optimiser.restore(saved["optimiser"])
             self.curve, self.best = saved["curve"], saved["best"]
             tqdm.write(f"Resuming from the checkpoint after epoch {len(self.curve)}")
-        with tqdm(
-            unit=" epochs", initial=len(self.curve), disable=cluster.rank() > 0, mininterval=0.5
-        ) as bar:
+        layout = "{desc}: {n} epochs [{elapsed}{postfix}]"
+        with tqdm(desc="Learning", initial=len(self.curve), bar_format=layout, disable=cluster.rank() > 0, leave=None) as bar:
             while name := self._next_stage(refit=everything is not None):
-                bar.set_description(f"Learning {name}" if name != "final" else "Last pass", refresh=False)
+                bar.set_description_str(f"Learning {name}" if name != "final" else "Last pass", refresh=False)
                 self._advance(name, everything if everything and name == "final" else train, validate)
                 if self.curve[-1]["ndcg"] is not None:
                     bar.set_postfix_str(f"validation NDCG@10 {self.curve[-1]['ndcg']:.4f}", refresh=False)

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.encoders import infer_intents
 from ddcf_core.histories import Histories
 from ddcf_core.model import Model
 from ddcf_core.profiles import Profile, profiles_of
 from ddcf_core.ranking import best
 from ddcf_core.strategies import Query, recommend
+from training.dataset import VALIDATION_USERS, Dataset
 from training.metrics import padded, ranking_metrics
 
 BLOCK = 256
@@ -25,13 +26,18 @@ class Holdout:
     users: Ints
     known: Histories  # what a method is shown
     wanted: Histories
-    excluded: Histories  # never listed, like the known ones
+    excluded: Histories  # never listed; includes the known ones
 
     @classmethod
-    def of(cls, known: Histories, likes: Histories, excluded: Histories | None = None) -> Self:
+    def of(cls, known: Histories, likes: Histories, excluded: Histories, most: int | None = None) -> Self:
         users = np.flatnonzero((likes.lengths > 0) & (known.lengths > 0))
-        nothing = known.rows(users).where(np.zeros(known.lengths[users].sum(), bool))
-        return cls(users, known.rows(users), likes.rows(users), excluded.rows(users) if excluded else nothing)
+        users = np.sort(np.random.default_rng(0).permutation(users)[:most])
+        return cls(users, known.rows(users), likes.rows(users), excluded.rows(users))
+
+    @classmethod
+    def for_validation(cls, dataset: Dataset, held: Mask) -> Self:
+        train = dataset.histories.where(~held)
+        return cls.of(train, dataset.likes(dataset.histories.where(held)), train, VALIDATION_USERS)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -52,9 +58,12 @@ class Holdout:
         for rows in np.array_split(np.arange(len(self)), len(self) // BLOCK + 1):
             for row, scores in zip(rows, np.ascontiguousarray(score(rows), np.float32), strict=True):
                 eligible = np.ones(len(scores), bool)
-                eligible[self.known.items_of(row)] = eligible[self.excluded.items_of(row)] = False
+                eligible[self.excluded.items_of(row)] = False
                 lists.append(best(scores, eligible, 10))
         return padded(lists)
+
+    def popular_lists(self, likes: Floats) -> Ints:
+        return self.lists_by(lambda rows: np.tile(likes, (len(rows), 1)))
 
     def ndcg(self, lists: Ints) -> float:
         return ranking_metrics(lists, self.wanted, [10])["ndcg@10"]

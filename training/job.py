@@ -30,11 +30,12 @@ def run(store: Store, models: Path, config: Config, fresh: bool) -> None:
         rejected = objection(model, first=previous is None)
         publish(model, models)
         store.add_model(model.id, len(model.user_ids), len(model.item_ids), model.manifest.metrics, rejected)
+        if not rejected:
+            store.activate_model(model.id)
         checkpoint.unlink(missing_ok=True)
         tqdm.write(report(model))
         if rejected:
             raise DDCFError(f"Model {model.id} is stored but not active, because {rejected}.")
-        store.activate_model(model.id)
         tqdm.write("It is now the active model.")
     finally:
         lock.release()

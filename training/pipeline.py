@@ -11,7 +11,7 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.histories import Histories
-from ddcf_core.model import Lineage, Manifest, Model, Scoring
+from ddcf_core.model import Blend, Lineage, Manifest, Model, Scoring
 from ddcf_core.ratings import Ratings
 from training import cluster, links, matching, tuning
 from training.checkpoint import Checkpoint
@@ -53,7 +53,7 @@ def learn(
     """Tune on the `held` ratings, and with `last_pass` learn from them too."""
     train = dataset.histories.where(~held)
     everything = dataset.histories if last_pass else train
-    holdout = Holdout.of(train, dataset.likes(dataset.histories.where(held)))
+    holdout = Holdout.for_validation(dataset, held)
     by_time = config.recency and dataset.ordered
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
@@ -133,8 +133,11 @@ def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float 
 def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:
     scores = {}
     if holdout:
-        popular = holdout.lists_by(lambda rows: np.tile(model.popularity, (len(rows), 1)))
-        scores = {"ddcf": holdout.ndcg(holdout.lists(model)), "popularity": holdout.ndcg(popular)}
+        scores["ddcf"] = holdout.ndcg(holdout.lists(model))
+        if model.tables.neighbours.targets.size:
+            links_alone = tuning.with_scoring(model, blend=Blend(preference=0, neighbours=1))
+            scores["item-item"] = holdout.ndcg(holdout.lists(links_alone))
+        scores["popularity"] = holdout.ndcg(holdout.popular_lists(model.tables.likes))
     return {"validation": {"users": len(holdout), "by_time": by_time, "ndcg@10": scores}}
 
 

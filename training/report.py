@@ -9,7 +9,7 @@ LEAST_OF_POPULARITY = 0.85
 
 
 def objection(model: Model, first: bool) -> str | None:
-    """Why the model must not go live, if there is a reason. With nothing else to serve, any that works will do."""
+    """Why the model must not go live, if anything. With nothing else to serve, any finite one will do."""
     if broken := non_finite(model.tables):
         return f"{broken[0]} holds numbers that are not finite; try a lower learning_rate"
     metrics = model.manifest.metrics
@@ -18,8 +18,9 @@ def objection(model: Model, first: bool) -> str | None:
     in_use, scores = metrics["channels_in_use"], metrics["validation"]["ndcg@10"]
     if model.channels > 1 and in_use < max(LEAST_IN_USE * model.channels, 1.5):
         return f"its channels collapsed: {in_use:.1f} of {model.channels} are in use"
-    if scores["ddcf"] < LEAST_OF_POPULARITY * scores["popularity"]:
-        return f"it trails popularity on validation: NDCG@10 {scores['ddcf']:.4f} against {scores['popularity']:.4f}"
+    ours, popular = scores["ddcf"], scores["popularity"]
+    if ours < LEAST_OF_POPULARITY * popular:
+        return f"it trails popularity on validation: NDCG@10 {ours:.4f} against {popular:.4f}"
     return None
 
 

@@ -11,12 +11,12 @@ from training.dataset import Dataset
 from training.factors import as_embeddings, singular_vectors
 
 SHARPNESS = 8  # How strongly an item starts in the channel of its nearest centre.
+LOYALTY = 1  # How strongly it stays in its previous one.
 
 
 class Seeds(NamedTuple):
     counts: Floats  # [M] ratings per item
     embeddings: Floats  # [M, d]
-    directions: Floats  # [M, K] unit vectors
     beta_logits: Floats  # [M, K]
 
 
@@ -35,13 +35,11 @@ def seeds_for(
     directions = _unit(vectors[:, 1 : channels + 1])  # The first component is only popularity.
     inherited = np.zeros((len(counts), 0), np.float32) if previous_phi is None else previous_phi[:, :channels]
     centres = _cluster(directions, np.sqrt(counts), channels, inherited, rng)
-    phi = scipy.special.softmax(SHARPNESS * directions @ centres.T, axis=1)
-    # Old channels keep their items, as far as new channels do not take them.
-    old = inherited.shape[1]
-    phi[:, :old] += 3 * inherited * phi[:, :old].sum(axis=1, keepdims=True)
-    phi /= phi.sum(axis=1, keepdims=True)
+    affinities = SHARPNESS * directions @ centres.T
+    affinities[:, : inherited.shape[1]] += LOYALTY * inherited
+    phi = scipy.special.softmax(affinities, axis=1)
     embeddings = as_embeddings(vectors[:, :dimensions], counts)
-    return Seeds(counts, embeddings, directions, np.log(phi * (counts[:, None] + 0.1)))
+    return Seeds(counts, embeddings, np.log(phi * (counts[:, None] + 0.1)))
 
 
 def _cluster(

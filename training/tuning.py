@@ -71,7 +71,7 @@ def fit_blend(model: Model, holdout: Holdout) -> Blend:
 
 
 def _terms(model: Model, holdout: Holdout, candidates: Ints) -> Floats:
-    """Each term [users, candidates, terms] of the score. It is linear in the blend, so unit blends give them."""
+    """The score's terms [users, candidates, terms]. It is linear in the blend, so unit blends give them."""
     profiles = holdout.profiles(model)
     terms = np.zeros((*candidates.shape, len(Blend._fields)))
     for term, unit in enumerate(np.eye(len(Blend._fields)).tolist()):

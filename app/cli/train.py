@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,7 @@ def train(
     from training import cluster, job
     from training.config import Config
 
-    chosen = Config.of(preset, config, **({} if seed is None else {"seed": seed}))
+    chosen = Config.of(preset, config, seed=seed)
     settings = Settings.from_environment()
     with cluster.joined():
         if cluster.rank():
@@ -51,3 +52,40 @@ def train(
             if ratings or items:
                 import_files(store, ratings, items, options)
             job.run(store, settings.models, chosen, fresh)
+
+
+@click.command()
+@click.argument("ratings", type=FILE)
+@preset_option
+@seed_option
+@config_option
+@click.option("--splits", type=click.IntRange(1, 100), default=5, show_default=True)
+@click.option("--by-time", is_flag=True, help="Hold out each user's last five ratings.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@file_options
+def evaluate(
+    ratings: Path,
+    preset: str,
+    seed: int | None,
+    config: Path | None,
+    splits: int,
+    by_time: bool,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Score the model beside baselines, by the paper's protocol. Stores nothing."""
+    from training import evaluation
+    from training.config import Config
+    from training.protocol import Split
+    from training.readers import read_ratings
+
+    chosen = Config.of(preset, config, seed=seed)
+    file = read_ratings(ratings, options)
+    table = file.table()
+    click.echo(file.summary(), err=True)
+    results = evaluation.evaluate(
+        {"ddcf": evaluation.learned(chosen)} | evaluation.BASELINES,
+        (Split.of(table, by_time, chosen.seed + split) for split in range(splits)),
+    )
+    described = {"preset": preset, "splits": splits, "by_time": by_time, "methods": results}
+    click.echo(json.dumps(described, indent=2) if as_json else evaluation.table(results))
