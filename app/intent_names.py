@@ -18,7 +18,8 @@ class IntentNames:
         model, size = catalogue.model, len(catalogue.model.item_ids)
         version = model.id, catalogue.revision
         if not (made := self._made.get(version)):
-            titles = [title or "" for title in catalogue.titles[:size]]
+            listed = zip(catalogue.titles[:size], catalogue.allowed()[:size].tolist(), strict=True)
+            titles = [title if title and visible else "" for title, visible in listed]
             made = name_intents(model, titles, catalogue.categories[:size])
             self._made = {version: made}
         given = self._store.intent_names()

@@ -1,5 +1,7 @@
 """The stated limits of the HTTP service."""
 
+from ddcf_core.errors import DDCFError
+
 MIB = 1 << 20
 
 MAX_ID = 256
@@ -18,8 +20,14 @@ BODY_SECONDS = 30
 
 # What one worker holds at a time; anything more gets 503.
 MAX_REQUESTS = 512
-MAX_WRITES = 384  # Writes that wait for an import leave room for reads.
+MAX_NON_GETS = 384  # Writes that wait for an import leave room for reads.
+MAX_SLOW_LISTS = 256  # So do the lists that wait for a thread.
 MAX_HELD_BYTES = 128 * MIB
 
 CACHE_BYTES = 64 * MIB  # In each worker.
 CACHE_SECONDS = 3600
+
+
+class OverloadedError(DDCFError):
+    def __init__(self) -> None:
+        super().__init__("The service is overloaded. Try again in a second, or add workers.")

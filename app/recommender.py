@@ -6,6 +6,7 @@ from typing import NamedTuple
 from app import metrics
 from app.batcher import Batcher
 from app.cache import Entry, ProfileCache
+from app.limits import MAX_SLOW_LISTS, OverloadedError
 from app.live import Live
 from app.schemas.replies import IntentWeight, ItemList, ListedItem, Mention
 from app.schemas.requests import ListOptions
@@ -43,6 +44,7 @@ class Recommender:
     def __init__(self, live: Live, cache: ProfileCache, threads: Threads) -> None:
         self._live, self._cache, self._threads = live, cache, threads
         self._batcher: Batcher[Ask, ItemList | Plan] = Batcher(self._answer_all, BATCH_SIZE, LANES)
+        self._slow_lists = 0
 
     async def answer(self, ask: Ask) -> ItemList:
         reply = await self._batcher.submit(ask)
@@ -54,7 +56,13 @@ class Recommender:
 
     async def _answer_alone(self, planned: Plan) -> ItemList:
         pool = self._threads.for_reads if _is_short(planned.query) else self._threads.for_long_lists
-        [reply] = await pool(carry_out, [planned])
+        if self._slow_lists >= MAX_SLOW_LISTS:
+            raise OverloadedError
+        self._slow_lists += 1
+        try:
+            [reply] = await pool(carry_out, [planned])
+        finally:
+            self._slow_lists -= 1
         metrics.lists_of(reply["strategy"]).inc()
         return reply
 
@@ -116,8 +124,9 @@ def carry_out(plans: list[Plan]) -> list[ItemList]:
 
 def _reply(ask: Ask, catalogue: Catalogue, query: Query, listing: Listing) -> ItemList:
     ids, titles, intents = catalogue.ids, catalogue.titles, catalogue.intents
+    # round(score, 4) takes four times as long.
     items: list[ListedItem] = [
-        {"item_id": ids[at], "title": titles[at], "score": score, "intent": intents[at]}
+        {"item_id": ids[at], "title": titles[at], "score": round(score * 1e4) / 1e4, "intent": intents[at]}
         for at, score in zip(listing.items, listing.scores, strict=True)
     ]
     if ask.options.explain:

@@ -24,8 +24,8 @@ for i, value in ipairs(ARGV) do
     local user_key, key = KEYS[i], KEYS[#ARGV + i]
     local earlier = redis.call('GET', user_key)
     if earlier then redis.call('DEL', earlier) end
-    redis.call('SETEX', user_key, {CACHE_SECONDS}, key)
-    redis.call('SETEX', key, {CACHE_SECONDS}, value)
+    redis.call('SET', user_key, key, 'EX', {CACHE_SECONDS})
+    redis.call('SET', key, value, 'EX', {CACHE_SECONDS})
 end"""
 
 

@@ -19,7 +19,6 @@ from app.settings import Settings
 JSON_TYPE = re.compile(rb"application/(\S+\+)?json\s*(;|$)", re.IGNORECASE)
 METHODS = frozenset({"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"})
 NEVER_SHED = frozenset({"/healthz", "/metrics"})
-OVERLOADED = "The service is overloaded. Try again in a second, or add workers."
 
 
 class Gate:
@@ -74,9 +73,9 @@ class Gate:
                 break
 
         scope["may_write"] = self._guard.admit(method, path, headers)
-        room = limits.MAX_REQUESTS if method == "GET" else limits.MAX_WRITES
+        room = limits.MAX_REQUESTS if method == "GET" else limits.MAX_NON_GETS
         if self._requests > room and path not in NEVER_SHED:
-            raise HTTPException(503, OVERLOADED)
+            raise limits.OverloadedError
         if method in ("POST", "PUT", "PATCH"):
             limit = limits.MAX_BULK_BODY if path == "/ratings" else limits.MAX_BODY
             await self._read_body(receive, headers, limit, body)
@@ -93,7 +92,7 @@ class Gate:
                     body += message["body"]
                     self._held_bytes += len(message["body"])
                     if self._held_bytes > limits.MAX_HELD_BYTES:
-                        raise HTTPException(503, OVERLOADED)
+                        raise limits.OverloadedError
                     more = message["more_body"]
         except TimeoutError:
             raise HTTPException(408, f"The body did not arrive within {limits.BODY_SECONDS} s.") from None

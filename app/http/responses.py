@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from app.limits import OverloadedError
 from app.live import NoModelError
 from app.logs import log
 from app.schemas.replies import Problem
@@ -26,6 +27,7 @@ STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
     DiskFullError: 507,
     StorageError: 503,
     NoModelError: 503,
+    OverloadedError: 503,
     DDCFError: 422,
 }
 EXPECTED = (DDCFError, HTTPException, RequestValidationError)

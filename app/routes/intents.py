@@ -45,6 +45,6 @@ async def _describe(
     lists = await service.threads.for_long_lists(carry_out, plans)
     names, shares = await service.names.of(catalogue), catalogue.model.shares
     return [
-        {"intent": k, "name": names[k], "share": round(float(shares[k]), 4), "items": listed["items"]}
+        {"intent": k, "name": names[k], "share": float(shares[k]), "items": listed["items"]}
         for k, listed in zip(intents, lists, strict=True)
     ]

@@ -131,7 +131,7 @@ def test_overload_gets_a_503_and_passes(server, http):
     """Requests whose bodies never come fill the worker, whatever the machine's speed."""
     head = b"POST /recommendations HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
     with ExitStack() as stalled:
-        for _ in range(limits.MAX_WRITES):
+        for _ in range(limits.MAX_NON_GETS):
             stalled.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(head)
         eventually(lambda: http.delete("/users/nobody/intent-mix").status_code == 503)
         refused = http.delete("/users/nobody/intent-mix")

@@ -1,4 +1,4 @@
-"""The caches and the worker's copy of the catalogue, against what the database holds."""
+"""Inside one worker: shared batches, caches, and its copy of the model and the catalogue."""
 
 import asyncio
 import threading
@@ -7,14 +7,17 @@ from dataclasses import replace
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from prometheus_client import REGISTRY
 
 from app import live
+from app.limits import MAX_SLOW_LISTS, OverloadedError
 from app.recommender import Ask
 from app.schemas.requests import ListOptions
 from app.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
+from tests.support.processes import eventually
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
 CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)
@@ -80,6 +83,55 @@ def test_requests_of_one_turn_share_their_reads_and_a_second_worker_uses_redis(
     for key in own_redis.client.keys("*"):
         own_redis.client.set(key, b"junk\n[]\n")
     assert asyncio.run(one_worker()) == (computed, [1, 1])
+
+
+def test_a_hung_redis_costs_one_timeout_and_forgetting_catches_up_afterwards(trained, own_redis, tmp_path):
+    deployment, redis = trained.copy(tmp_path / "home", redis_url=own_redis.url), own_redis.client
+
+    async def outage():
+        async with aclosing(Service(deployment.settings)) as service:
+            await ask(service, "1")
+            await asyncio.to_thread(eventually, redis.dbsize)
+            before = REGISTRY.get_sample_value("ddcf_redis_errors_total")
+            with own_redis.hung():
+                replies = [await ask(service, str(user)) for user in range(2, 22)]  # None is in memory.
+                timeouts = REGISTRY.get_sample_value("ddcf_redis_errors_total") - before
+                await service.cache.forget("1")
+            await asyncio.to_thread(eventually, lambda: not redis.dbsize())
+        return {reply["strategy"] for reply in replies}, timeouts
+
+    strategies, timeouts = asyncio.run(outage())
+    assert strategies == {"weighted_average"}
+    assert 1 <= timeouts <= 3  # The probe in the background may add its own.
+
+
+def test_a_hidden_items_title_leaves_the_intents_names(trained, tmp_path):
+    async def names_before_and_after_hiding():
+        async with aclosing(Service(trained.copy(tmp_path / "home").settings)) as service:
+            _, items = service.store.items()
+            for hidden in (False, True):
+                service.store.import_data([], [(item.id, f"Title {item.id}", (), hidden) for item in items])
+                names.append(await service.names.of(await service.live.current()))
+
+    names = []
+    asyncio.run(names_before_and_after_hiding())
+    assert [{"Title" in name for name in stage} for stage in names] == [{True}, {False}]
+
+
+def test_slow_lists_past_the_limit_are_refused_and_leave_quick_ones_alone(trained):
+    async def flood():
+        async with aclosing(Service(trained.settings)) as service:
+            release = threading.Event()
+            service.threads.for_long_lists.submit(release.wait, 30)
+            long = Ask(ListOptions(n=1, offset=500), "1")
+            slow = [asyncio.create_task(service.recommender.answer(long)) for _ in range(MAX_SLOW_LISTS + 1)]
+            refused, waiting = await asyncio.wait(slow, return_when=asyncio.FIRST_COMPLETED)
+            quick = await ask(service, "1")
+            release.set()
+            return [type(task.exception()) for task in refused], quick, await asyncio.gather(*waiting)
+
+    refused, quick, served = asyncio.run(flood())
+    assert (refused, len(quick["items"]), len(served)) == ([OverloadedError], 10, MAX_SLOW_LISTS)
 
 
 def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path, monkeypatch):
