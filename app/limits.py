@@ -16,7 +16,7 @@ MAX_BULK_RATINGS = 100_000
 MAX_HEAD = MIB
 MAX_BODY = 2 * MIB
 MAX_BULK_BODY = 16 * MIB
-BODY_SECONDS = 30
+ARRIVAL_SECONDS = 30
 
 # What one worker holds at a time; anything more gets 503.
 MAX_REQUESTS = 512

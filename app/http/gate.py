@@ -1,6 +1,5 @@
 """The outermost ASGI application: admits a request, reads its body, dispatches it and times it."""
 
-import asyncio
 import re
 from collections.abc import Iterable
 from time import perf_counter
@@ -83,19 +82,15 @@ class Gate:
 
     async def _read_body(self, receive: Receive, headers: Headers, limit: int, body: bytearray) -> None:
         more, declared = True, int(headers.get(b"content-length", 0))
-        try:
-            async with asyncio.timeout(limits.BODY_SECONDS):
-                while more and max(declared, len(body)) <= limit:
-                    message = await receive()
-                    if message["type"] == "http.disconnect":
-                        raise HTTPException(408, "The connection closed before the body's end.")
-                    body += message["body"]
-                    self._held_bytes += len(message["body"])
-                    if self._held_bytes > limits.MAX_HELD_BYTES:
-                        raise limits.OverloadedError
-                    more = message["more_body"]
-        except TimeoutError:
-            raise HTTPException(408, f"The body did not arrive within {limits.BODY_SECONDS} s.") from None
+        while more and max(declared, len(body)) <= limit:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise HTTPException(408, "The connection closed before the body's end.")
+            body += message["body"]
+            self._held_bytes += len(message["body"])
+            if self._held_bytes > limits.MAX_HELD_BYTES:
+                raise limits.OverloadedError
+            more = message["more_body"]
         if more or len(body) > limit:
             raise HTTPException(413, f"The body is over {limit // limits.MIB} MiB. Send it in parts.")
         if body and not JSON_TYPE.match(headers.get(b"content-type", b"")):

@@ -1,11 +1,11 @@
-"""Uvicorn's HTTP protocol, with one system call for each reply, and a limit on a request's head."""
+"""Uvicorn's HTTP protocol, with one system call for each reply, and limits on how a request arrives."""
 
 import asyncio
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from app.limits import MAX_HEAD
+from app.limits import ARRIVAL_SECONDS, MAX_HEAD
 
 
 class CorkedTransport:
@@ -37,6 +37,7 @@ class CorkedTransport:
 
 class HttpProtocol(HttpToolsProtocol):
     _head_bytes = 0
+    _patience: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, CorkedTransport(transport)))
@@ -47,3 +48,9 @@ class HttpProtocol(HttpToolsProtocol):
         self._head_bytes = self._head_bytes + len(data) if in_head else 0
         if self._head_bytes > MAX_HEAD:
             self.send_400_response("The request's headers are too long.")
+        # Most requests arrive in one piece, and so cost no timer.
+        if in_head or (self.cycle.more_body and not self.cycle.response_complete):
+            self._patience = self._patience or self.loop.call_later(ARRIVAL_SECONDS, self.transport.close)
+        elif self._patience:
+            self._patience.cancel()
+            self._patience = None
