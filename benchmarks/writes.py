@@ -17,12 +17,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-DDCF = [sys.executable, "-m", "app"]
+from benchmarks.processes import DDCF, apart, cost, environment
+
 ROWS = 1_000_000
 RATINGS_PER_USER = 145  # As in MovieLens 20M.
 USERS, ITEMS = ROWS // RATINGS_PER_USER, 3_700
@@ -51,24 +52,12 @@ def generate(path: Path, rows: int, items: int) -> None:
 
 
 def generated(folder: Path, rows: int, items: int) -> Path:
-    """Made in another process, because a child's peak memory starts at that of its parent."""
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(generate, folder / f"{rows}.csv", rows, items).result()
+    apart(generate, folder / f"{rows}.csv", rows, items)
     return folder / f"{rows}.csv"
 
 
-def environment(home: Path) -> dict[str, str]:
-    return {k: v for k, v in os.environ.items() if not k.startswith("DDCF_")} | {"DDCF_HOME": str(home)}
-
-
 def measure(label: str, home: Path, *arguments: str | Path) -> None:
-    """Print the time and peak memory of a whole process."""
-    started = time.perf_counter()
-    with subprocess.Popen([*DDCF, *arguments], env=environment(home), stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{label} failed")
-    print(f"{label:<44}{time.perf_counter() - started:8.1f} s {usage.ru_maxrss / 1024:6.0f} MB", flush=True)
+    print(f"{label:<44}{cost(home, *DDCF, *arguments)}", flush=True)
 
 
 @contextmanager

@@ -53,7 +53,7 @@ def with_lookups(model: Model, histories: Histories) -> Model:
     # √φ gives the Bhattacharyya similarity, and the cosine of v tells items of one channel apart.
     direction = functional.normalize(torch.from_numpy(tables.v - tables.v.mean(axis=0))).numpy()
     trust = tables.counts / (tables.counts + SHRINKAGE)
-    likeness = np.hstack([np.sqrt(tables.phi), direction]) * (trust[:, None] / np.float32(2**0.5))
+    likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
     gamma = infer_intents(model, histories)
     return with_tables(model, gamma=gamma, fingerprints=histories.fingerprints(), likeness=likeness)
 
