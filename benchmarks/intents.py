@@ -91,9 +91,8 @@ def channels(ratings: Ratings, genres: dict[str, set[str]]) -> None:
     before = train_model(ratings.take(ratings.users % 6 > 0), Config(seed=1))
     after = train_model(ratings, Config(seed=2), before)
     earlier = before.item_intents[[before.item_index[item] for item in after.item_ids[:1000]]]
-    print(
-        f"\nOf the 1,000 most rated items, {np.mean(earlier == after.item_intents[:1000]):.1%} kept their intent."
-    )
+    kept = np.mean(earlier == after.item_intents[:1000])
+    print(f"\nOf the 1,000 most rated items, {kept:.1%} kept their intent.")
 
 
 def genre_table(model: Model, genres: dict[str, set[str]]) -> Floats:

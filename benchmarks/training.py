@@ -14,7 +14,7 @@ RATINGS_PER_USER, ITEMS, TOPICS = 145, 27_000, 100  # The first two as in MovieL
 
 
 def generate(path: Path, size: int) -> None:
-    """Dated ratings with something to learn: each user draws from four topics, whose items have a long tail."""
+    """Dated ratings with something to learn: each user draws from four long-tailed topics."""
     import numpy as np
     import pyarrow.csv
 

@@ -10,7 +10,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 
 
-def starts_of(lengths: Ints | Mask | list[int]) -> Ints:
+def starts_of(lengths: Ints | list[int]) -> Ints:
     """Where each of consecutive rows starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
@@ -77,10 +77,10 @@ class Histories:
 
     def where(self, kept: Mask) -> Self:
         """Only some ratings of each user, with time counted from the latest of them."""
-        starts = starts_of(kept)[self.starts]
-        ago = self.ago[kept]
-        ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts)).astype(np.int32)
-        return type(self)(starts, self.items[kept], self.strengths[kept], ago)
+        entries = np.flatnonzero(kept)
+        starts, ago = np.searchsorted(entries, self.starts), self.ago[entries]
+        ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts))
+        return type(self)(starts, self.items[entries], self.strengths[entries], ago)
 
     def deviations(self, usual: float) -> Floats:
         """Each strength less its user's mean, which is drawn towards the usual one while ratings are few."""

@@ -36,6 +36,8 @@ def tuned_ease(split: Split) -> Callable[[Ints], Floats]:
     trial, validation = gram(split.train), split.validation
     ridge = max(
         RIDGES,
-        key=lambda ridge: validation.ndcg(validation.lists_by(scorer(validation, links.ease(trial.copy(), ridge)))),
+        key=lambda ridge: validation.ndcg(
+            validation.lists_by(scorer(validation, links.ease(trial.copy(), ridge)))
+        ),
     )
     return scorer(split.test, links.ease(gram(split.known), ridge))

@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Histories, recency, row_norms
-from ddcf_core.model import Scoring
+from ddcf_core.histories import Histories, row_norms
 from training.config import Config
 
 FULL_SOFTMAX = 12_000  # On a larger catalogue, a batch is scored against its own items only.

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -15,6 +15,16 @@ Size = Annotated[int, Field(ge=1, le=1024)]
 
 # (ratings, channels). A ladder, so that the count seldom changes as data grows.
 CHANNELS = ((500_000, 50), (100_000, 24), (30_000, 12), (2_000, 8), (200, 4), (0, 2))
+
+
+class Schedule(NamedTuple):
+    """The settings of optimisation that follow the data's size, unless they are given."""
+
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    intent_epochs: int
+    patience: int
 
 
 class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -54,9 +64,9 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     intent_epochs: int | None = Field(None, ge=0)
     epochs: int = Field(60, ge=1)  # at most
     warmup_epochs: int = Field(3, ge=1)
-    patience: int = Field(3, ge=1)
+    patience: int | None = Field(None, ge=1)
     batch_size: int | None = Field(None, ge=2)
-    learning_rate: Positive = 0.008
+    learning_rate: Positive | None = None
     weight_decay: Share | None = None  # per epoch
     input_dropout: Share = 0.35
     hidden_dropout: Share = 0.3
@@ -69,10 +79,24 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         except ValueError as error:
             raise InputError(f"{file} is not TOML ({error}). Write lines such as `channels = 30`.") from error
         try:
-            return cls(**PRESETS[preset] | written | {name: v for name, v in settings.items() if v is not None})
+            return cls(
+                **PRESETS[preset] | written | {name: v for name, v in settings.items() if v is not None}
+            )
         except ValidationError as error:
             faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise InputError(f"Bad training setting. {faults}. docs/model.md lists the settings.") from error
+
+    def sized(self, users: int, items: int, ratings: int) -> Schedule:
+        batch_size = self.batch_size or min(max(users // 24, 32), 512)
+        usual = Schedule(
+            batch_size=batch_size,
+            learning_rate=0.01 * min(batch_size / 256, 1) ** 0.5,
+            # The fewer ratings an item has, the sooner its weights learn them by heart.
+            weight_decay=min(0.025 * (200 * items / ratings) ** 0.45, 0.1),
+            intent_epochs=min(max(100 * batch_size // users, 3), 6),
+            patience=8 if ratings < 400_000 else 3,  # Epochs are noisy and cheap on little data.
+        )
+        return usual._replace(**self.model_dump(include=set(Schedule._fields), exclude_none=True))
 
     def channels_for(self, ratings: int, items: int, previous: int = 0) -> int:
         """Clients rely on intent numbers, so channels are only dropped once the data has shrunk a lot."""

@@ -75,7 +75,9 @@ class Dataset:
         known = {item: index for index, item in enumerate(self.item_ids)}
         indices = np.array([known.get(item, len(known) + row) for row, item in enumerate(ratings.item_ids)])
         strengths = self.scale.strength(ratings.values)
-        return Histories.of(len(self.user_ids), ratings.users, indices[ratings.items], strengths, ratings.times)
+        return Histories.of(
+            len(self.user_ids), ratings.users, indices[ratings.items], strengths, ratings.times
+        )
 
     def hold_out(self, by_time: bool, seed: int) -> Mask:
         """The ratings to validate on: the latest of some users, or a random share where time says nothing."""

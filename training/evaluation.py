@@ -34,7 +34,9 @@ def evaluate(methods: Mapping[str, Method], splits: Iterable[Split]) -> Results:
                 for metric, score in split.score(method(split)).items():
                     scores[name][metric].append(score)
     return {
-        name: {metric: {"mean": fmean(values), "spread": pstdev(values)} for metric, values in metrics.items()}
+        name: {
+            metric: {"mean": fmean(values), "spread": pstdev(values)} for metric, values in metrics.items()
+        }
         for name, metrics in scores.items()
     }
 

@@ -10,7 +10,6 @@ import torch
 from tqdm import tqdm
 
 from ddcf_core.histories import Histories
-from ddcf_core.model import Scoring
 from training import cluster
 from training.batches import Batcher
 from training.checkpoint import Checkpoint
@@ -21,7 +20,7 @@ from training.optimiser import Optimiser
 from training.seeding import Seeds
 
 LEAST_STEPS = 16  # per epoch; a small set is passed over several times
-LEAST_GAIN = 0.003  # A smaller relative gain does not count as progress.
+LEAST_GAIN = 0.005  # A smaller relative gain does not count as progress.
 
 
 class Epoch(TypedDict):
@@ -40,15 +39,10 @@ class Trainer:
     def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int) -> None:
         self.config = config
         torch.manual_seed(config.seed)
-        self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), config.learning_rate)
+        torch.set_float32_matmul_precision("medium")  # bfloat16 products, where the hardware has them
+        self.schedule = config.sized(users, len(seeds.counts), int(seeds.counts.sum()))
+        self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), self.schedule.learning_rate)
         self.batcher = Batcher(config, intent_floor, seeds.counts, cluster.device())
-        self.batch_size = config.batch_size or min(max(users // 24, 32), 512)
-        steps = max(users / self.batch_size, LEAST_STEPS)
-        automatic = min(max(round(100 / steps), 3), 8)
-        self.intent_epochs = automatic if config.intent_epochs is None else config.intent_epochs
-        # The fewer ratings an item has, the sooner its weights learn them by heart.
-        usual_decay = min(0.025 * (200 / float(seeds.counts.mean())) ** 0.45, 0.1)
-        self.decay = usual_decay if config.weight_decay is None else config.weight_decay
         self.curve: list[Epoch] = []
         self.best: dict[str, Any] = {}
 
@@ -65,7 +59,13 @@ class Trainer:
             self.curve, self.best = saved["curve"], saved["best"]
             tqdm.write(f"Resuming from the checkpoint after epoch {len(self.curve)}")
         layout = "{desc}: {n} epochs [{elapsed}{postfix}]"
-        with tqdm(desc="Learning", initial=len(self.curve), bar_format=layout, disable=cluster.rank() > 0, leave=None) as bar:
+        with tqdm(
+            desc="Learning",
+            initial=len(self.curve),
+            bar_format=layout,
+            disable=cluster.rank() > 0,
+            leave=None,
+        ) as bar:
             while name := self._next_stage(refit=everything is not None):
                 bar.set_description_str(f"Learning {name}" if name != "final" else "Last pass", refresh=False)
                 self._advance(name, everything if everything and name == "final" else train, validate)
@@ -84,9 +84,9 @@ class Trainer:
         return [epoch for epoch in self.curve if epoch["stage"] == stage]
 
     def _next_stage(self, refit: bool) -> str | None:
-        if len(self.curve) < self.intent_epochs:
+        if len(self.curve) < self.schedule.intent_epochs:
             return "intents"
-        epochs, patience = self._epochs("preferences"), self.config.patience
+        epochs, patience = self._epochs("preferences"), self.schedule.patience
         scores = [epoch["ndcg"] for epoch in epochs if epoch["ndcg"] is not None]
         stalled = len(scores) > patience + self.config.warmup_epochs and (
             max(scores[-patience:]) <= (1 + LEAST_GAIN) * max(scores[:-patience])
@@ -98,13 +98,17 @@ class Trainer:
     def _advance(self, name: str, histories: Histories, validate: Callable[[Networks], float] | None) -> None:
         done = len(self._epochs(name))
         warmth = min((done + 1) / self.config.warmup_epochs, 1)
-        stage = {
-            "intents": Stage(intents=True, preferences=False, intent_warmth=warmth),
-            "preferences": Stage(not self.config.freeze_intents, True, preference_warmth=warmth),
-            "final": Stage(not (self.config.freeze_intents and done), True),
-        }[name]
         if name == "final" and not done:
             self.optimiser.restart_from(self.best)
+        # Even frozen intents get one more epoch, to learn from the validation ratings.
+        frozen = self.config.freeze_intents and (name == "preferences" or (name == "final" and done))
+        phi = self.optimiser.networks.intent.log_phi(slice(None), self.config.temperature).detach().exp()
+        stage = Stage(
+            preferences=name != "intents",
+            frozen_phi=phi if frozen else None,
+            intent_warmth=warmth if name == "intents" else 1,
+            preference_warmth=warmth if name == "preferences" else 1,
+        )
         loss, ndcg = self._run_epoch(histories, stage), None
         if name == "preferences":
             if validate:
@@ -121,13 +125,15 @@ class Trainer:
         users = np.flatnonzero(histories.lengths)
         batches: list[Any] = []
         while len(batches) < LEAST_STEPS:
-            batches += np.array_split(shared.permutation(users), math.ceil(len(users) / self.batch_size))
+            batches += np.array_split(
+                shared.permutation(users), math.ceil(len(users) / self.schedule.batch_size)
+            )
         networks, losses = self.optimiser.networks, []
         for batch in batches:
             share = batch[cluster.rank() :: cluster.size()] if len(batch) >= 2 * cluster.size() else batch
             loss = objective(networks, self.batcher(histories.rows(share), own), self.config, stage)
             loss.backward()
             cluster.average_gradients(networks)
-            self.optimiser.step(self.decay / len(batches))
+            self.optimiser.step(self.schedule.weight_decay / len(batches))
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())

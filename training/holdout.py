@@ -35,9 +35,9 @@ class Holdout:
         return cls(users, known.rows(users), likes.rows(users), excluded.rows(users))
 
     @classmethod
-    def for_validation(cls, dataset: Dataset, held: Mask) -> Self:
+    def for_validation(cls, dataset: Dataset, held: Mask, most: int = VALIDATION_USERS) -> Self:
         train = dataset.histories.where(~held)
-        return cls.of(train, dataset.likes(dataset.histories.where(held)), train, VALIDATION_USERS)
+        return cls.of(train, dataset.likes(dataset.histories.where(held)), train, most)
 
     def __len__(self) -> int:
         return len(self.users)

@@ -1,5 +1,6 @@
 """The offline job: train on the database, publish the model, and activate it if it is good enough."""
 
+import gc
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,7 @@ from training.report import objection, report
 
 
 def run(store: Store, models: Path, config: Config, fresh: bool) -> None:
+    gc.freeze()  # Or each validation's garbage collection walks all of torch's objects.
     models.mkdir(parents=True, exist_ok=True)
     lock, checkpoint = FileLock(models.parent / "training.lock"), models.parent / "checkpoint.pt"
     try:

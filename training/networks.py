@@ -29,7 +29,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.embeddings = nn.Parameter(0.015 * torch.randn(items, hidden))
         self.hidden_bias = nn.Parameter(torch.zeros(hidden))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = dropout
         self.mean = nn.Linear(hidden, outputs)
         self.log_variance = nn.Linear(hidden, outputs)
         nn.init.zeros_(self.log_variance.weight)
@@ -52,7 +52,9 @@ class Encoder(nn.Module):
             mode="sum",
             per_sample_weights=inputs.flatten(),
         )
-        hidden = self.dropout(functional.silu(INPUT_GAIN * sums + self.hidden_bias)).unflatten(0, (views, -1))
+        hidden = functional.silu(INPUT_GAIN * sums + self.hidden_bias).unflatten(0, (views, -1))
+        if self.training and self.dropout:  # Several times quicker on a CPU than torch's own dropout.
+            hidden = hidden * ((torch.rand_like(hidden) >= self.dropout) / (1 - self.dropout))
         return Gaussian(self.mean(hidden), self.log_variance(hidden).clamp(-12, 4))
 
 

@@ -14,8 +14,8 @@ from training.networks import Gaussian, Networks, tailor
 class Stage(NamedTuple):
     """Which networks learn, and how far each is warmed up, from 0 to 1."""
 
-    intents: bool
     preferences: bool
+    frozen_phi: Tensor | None = None  # [M, K]; given, the intent network does not learn
     intent_warmth: float = 1.0
     preference_warmth: float = 1.0
 
@@ -23,21 +23,24 @@ class Stage(NamedTuple):
 def objective(networks: Networks, batch: Batch, config: Config, stage: Stage) -> Tensor:
     """The mean loss per user."""
     temperature = 1 + stage.intent_warmth * (config.temperature - 1)
-    with torch.set_grad_enabled(stage.intents):
+    with torch.set_grad_enabled(stage.frozen_phi is None):
         posterior = networks.intent.encoder(batch.items, batch.seen, batch.seen.values[None])
         log_gamma = (posterior.sample()[0] / temperature).log_softmax(dim=1)
-        log_phi = networks.intent.log_phi(batch.items, temperature)
 
     loss = log_gamma.new_zeros(())
-    if stage.intents:
+    if stage.frozen_phi is not None:
+        phi = stage.frozen_phi[batch.items]
+    else:
+        log_phi = networks.intent.log_phi(batch.items, temperature)
+        phi = log_phi.exp()
         log_beta = networks.intent.log_beta(batch.items)
-        prior = losses.dirichlet_prior(torch.full_like(log_gamma[0], config.alpha).detach())
+        prior = losses.dirichlet_prior(torch.full_like(log_gamma[0], config.alpha))
         loss += losses.intent_reconstruction(batch.rated, log_gamma, log_beta)
         loss += stage.intent_warmth * config.intent_kl * losses.kl_divergence(posterior, prior)
         target = log_beta if config.responsibilities else None
         loss += config.item_intent_weight * losses.item_intent_loss(batch.rated, log_phi, log_gamma, target)
     if stage.preferences:
-        loss += _preference_losses(networks, batch, config, log_gamma, log_phi.exp(), stage.preference_warmth)
+        loss += _preference_losses(networks, batch, config, log_gamma, phi, stage.preference_warmth)
     return loss / len(log_gamma)
 
 

@@ -26,6 +26,7 @@ from training.networks import Networks
 from training.seeding import seeds_for
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
+WATCHED_USERS = 1200  # scored after every epoch
 
 
 def train_model(
@@ -54,6 +55,7 @@ def learn(
     train = dataset.histories.where(~held)
     everything = dataset.histories if last_pass else train
     holdout = Holdout.for_validation(dataset, held)
+    watched = Holdout.for_validation(dataset, held, WATCHED_USERS)
     by_time = config.recency and dataset.ordered
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
@@ -63,7 +65,7 @@ def learn(
         return export(networks, config.temperature, manifest, dataset, histories)
 
     def validate(networks: Networks) -> float:
-        return holdout.ndcg(holdout.lists(exported(networks, train)))
+        return watched.ndcg(watched.lists(exported(networks, train)))
 
     inherited = matching.phi_in(parent, dataset) if parent else None
     rng = np.random.default_rng(config.seed)

@@ -34,7 +34,9 @@ class Split:
     def of(cls, ratings: Ratings, by_time: bool, seed: int) -> Self:
         ratings = ratings.take(np.bincount(ratings.users)[ratings.users] >= FEWEST_RATINGS)
         if not len(ratings):
-            raise InputError(f"No user has {FEWEST_RATINGS} or more ratings, which evaluation needs. Use more data.")
+            raise InputError(
+                f"No user has {FEWEST_RATINGS} or more ratings, which evaluation needs. Use more data."
+            )
         if not by_time:
             ratings = replace(ratings, times=np.zeros(len(ratings)))  # A random split has no future.
         rng = np.random.default_rng(seed)
@@ -43,14 +45,18 @@ class Split:
             quota = NEXT_RATINGS if by_time else quotas[histories.users]
             return np.asarray(places(histories, by_time, rng) < quota)
 
-        rows = Histories.of(len(ratings.user_ids), ratings.users, np.arange(len(ratings)), ratings.values, ratings.times)
+        rows = Histories.of(
+            len(ratings.user_ids), ratings.users, np.arange(len(ratings)), ratings.values, ratings.times
+        )
         if by_time and not rows.ago.any():
             raise InputError("--by-time needs ratings with times. Name their column with --time-column.")
         tested = hold_out(rows, rows.lengths - rows.lengths * 6 // 10 - rows.lengths // 10)
         dataset = Dataset.of(ratings.take(rows.items[~tested]))
         held = hold_out(dataset.histories, np.minimum(rows.lengths // 10, dataset.histories.lengths // 2))
         known = dataset.histories if by_time else dataset.histories.where(~held)
-        test = Holdout.of(known, dataset.likes(dataset.index(ratings.take(rows.items[tested]))), dataset.histories)
+        test = Holdout.of(
+            known, dataset.likes(dataset.index(ratings.take(rows.items[tested]))), dataset.histories
+        )
         validation = Holdout.for_validation(dataset, held)
         if not (test and validation):
             raise InputError("Too few of the held-out ratings are likes to evaluate on. Use more data.")

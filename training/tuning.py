@@ -7,21 +7,20 @@ import scipy.optimize
 import scipy.special
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, recency
 from ddcf_core.model import Blend, Model
 from ddcf_core.scoring import personal_scores
-from training.dataset import Dataset
 from training.holdout import BLOCK, Holdout
-from training.links import ease, gram, ridge_for
 from training.metrics import hits
 
 HALF_LIVES = (None, 50.0, 20.0, 8.0, 4.0, 2.0)
 USUAL_HALF_LIFE = 8.0  # stands in until one is picked
-CANDIDATES = 40
+CANDIDATES = 80
 
 # Where the fit starts, and what it falls back on as validation data runs out.
-USUAL_BLEND = Blend(preference=0.45, taste=0.3, neighbours=4.5, peak=3.5, sequels=8.0, popularity=-0.15, approval=0.0)
-PULL = 30.0  # towards the usual blend, in held-out likes
+USUAL_BLEND = Blend(
+    preference=0.45, taste=0.3, neighbours=4.5, peak=3.5, sequels=8.0, popularity=-0.15, approval=0.0
+)
+PULL = 10.0  # towards the usual blend, in held-out likes
 
 
 def usual_blend(model: Model) -> Blend:
