@@ -35,7 +35,7 @@ def exposition(model_id: str | None, database_up: bool) -> bytes:
         MultiProcessCollector(counts)  # type: ignore[no-untyped-call]
 
     # Made anew for each scrape: a gauge shared by workers could never drop an old model's label.
-    state = [
+    state: list[Metric] = [
         GaugeMetricFamily("ddcf_database_up", "1 if the database answers", value=database_up),
         model := GaugeMetricFamily("ddcf_model_info", "The model that is being served", labels=["model"]),
     ]

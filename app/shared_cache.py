@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 from redis import RedisError
@@ -59,12 +60,12 @@ class SharedCache:
 
     async def get(self, model_id: str, revisions: Mapping[str, int]) -> list[bytes | None]:
         _, keys = self._keys(model_id, revisions)
-        return await self._attempt(self._redis.mget(keys)) or [None] * len(keys)
+        return await self._attempt(partial(self._redis.mget, keys)) or [None] * len(keys)
 
     def put(self, model_id: str, revisions: Mapping[str, int], values: list[bytes]) -> None:
         """Store a value for each user, without keeping the caller waiting."""
         user_keys, keys = self._keys(model_id, revisions)
-        task = asyncio.create_task(self._attempt(self._replace(user_keys + keys, values)))
+        task = asyncio.create_task(self._attempt(partial(self._replace, user_keys + keys, values)))
         self._writes.add(task)
         task.add_done_callback(self._writes.discard)
 
@@ -72,7 +73,7 @@ class SharedCache:
         """Remove the user's entries now, or as soon as Redis is back."""
         self._unforgotten.add(self._user_key(user_id))
         await asyncio.gather(*self._writes)
-        await self._attempt(self._purge())
+        await self._attempt(self._purge)
 
     async def _purge(self) -> None:
         if user_keys := [*self._unforgotten]:
@@ -87,13 +88,13 @@ class SharedCache:
         digest = hashlib.blake2b(f"{self._deployment}:{user_id}".encode(), digest_size=16).hexdigest()
         return f"ddcf:{self._deployment}:{digest}"
 
-    async def _attempt(self, call: Coroutine[Any, Any, Any]) -> Any:
+    async def _attempt(self, call: Callable[[], Awaitable[Any]]) -> Any:
         """The call's result, or None if Redis is down."""
         if not self._up:
-            return call.close()
+            return None
         try:
             async with asyncio.timeout(TIMEOUT):
-                return await call
+                return await call()
         except FAILURES as error:
             metrics.REDIS_ERRORS.inc()
             if self._up:

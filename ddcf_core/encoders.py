@@ -24,7 +24,7 @@ class Rated(NamedTuple):
 def activate(hidden: Floats) -> Floats:
     """SiLU, written with tanh so that it cannot overflow."""
     half = hidden * np.float32(0.5)
-    return half + half * np.tanh(half)
+    return np.asarray(half + half * np.tanh(half))
 
 
 def encode(encoder: Encoder, starts: Ints, items: Ints, inputs: Floats) -> Floats:

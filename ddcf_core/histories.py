@@ -1,11 +1,14 @@
 """Many users' ratings as sparse rows, in the form that both training and inference read."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
+
+Number = TypeVar("Number", bound=np.number[Any])
 
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 
@@ -17,7 +20,7 @@ def starts_of(lengths: Ints | list[int]) -> Ints:
     return starts
 
 
-def row_sums(values: Floats, starts: Ints) -> Floats:
+def row_sums(values: NDArray[Number], starts: Ints) -> NDArray[Number]:
     """The sum of each sparse row; zero for an empty one."""
     sums = np.add.reduceat(np.append(values, values.dtype.type(0)), starts[:-1])
     return np.where(starts[1:] > starts[:-1], sums, 0)
@@ -91,4 +94,4 @@ class Histories:
         """A checksum per user, which changes when their ratings do."""
         mixed = (self.items.astype(np.uint64) << 32 | self.strengths.view(np.uint32)) * 0x9E3779B97F4A7C15
         mixed = (mixed ^ (mixed >> 29) ^ self.ago.astype(np.uint64)) * 0xBF58476D1CE4E5B9
-        return row_sums(mixed ^ (mixed >> 32), self.starts)  # type: ignore[arg-type, return-value]
+        return row_sums(mixed ^ (mixed >> 32), self.starts)

@@ -136,7 +136,7 @@ def _index(model: Model, histories: Sequence[History]) -> tuple[Histories, list[
 def _intents(model: Model, indexed: Histories, histories: Sequence[History]) -> Floats:
     """γ from the table while a user's ratings are those that the model learned from, and afresh otherwise."""
     rows = np.array([model.user_index.get(history.user_id or "", -1) for history in histories])
-    gamma = model.tables.gamma[rows]
+    gamma: Floats = model.tables.gamma[rows]
     changed = np.flatnonzero((rows < 0) | (model.tables.fingerprints[rows] != indexed.fingerprints()))
     if len(changed):
         gamma[changed] = infer_intents(model, indexed.rows(changed))

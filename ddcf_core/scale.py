@@ -37,7 +37,7 @@ class Scale(NamedTuple):
         if self.high == self.low:
             return np.where(values < self.low, 0.2, 1).astype(np.float32)
         share = np.clip((values - self.low) / (self.high - self.low), 0, 1)
-        return (0.2 + 0.8 * share).astype(np.float32)
+        return np.asarray(0.2 + 0.8 * share, np.float32)
 
     def liked(self, values: Floats) -> Mask:
         return values >= self.like

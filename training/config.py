@@ -30,7 +30,7 @@ class Schedule(NamedTuple):
 class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """None means "follow the data's size"."""
 
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     # The paper's constants
     channels: Size | None = None  # K
@@ -51,21 +51,21 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     # Departures from the paper
     responsibilities: bool = True
     freeze_intents: bool = True
-    context: float = Field(0.7, ge=0, le=1)
+    context: float = Field(default=0.7, ge=0, le=1)
     masked_targets: bool = True
     target_power: Weight = 3.0
     svd_start: bool = True
-    neighbours: int | None = Field(None, ge=0, le=2000)  # per item
-    taste_factors: int = Field(24, ge=0, le=1024)
+    neighbours: int | None = Field(default=None, ge=0, le=2000)  # per item
+    taste_factors: int = Field(default=24, ge=0, le=1024)
     recency: bool = True
     fit_blend: bool = True
 
     # Optimisation
-    intent_epochs: int | None = Field(None, ge=0)
-    epochs: int = Field(60, ge=1)  # at most
-    warmup_epochs: int = Field(3, ge=1)
-    patience: int | None = Field(None, ge=1)
-    batch_size: int | None = Field(None, ge=2)
+    intent_epochs: int | None = Field(default=None, ge=0)
+    epochs: int = Field(default=60, ge=1)  # at most
+    warmup_epochs: int = Field(default=3, ge=1)
+    patience: int | None = Field(default=None, ge=1)
+    batch_size: int | None = Field(default=None, ge=2)
     learning_rate: Positive | None = None
     weight_decay: Share | None = None  # per epoch
     input_dropout: Share = 0.35

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,9 +32,9 @@ class Dataset:
         if not len(ratings):
             raise InputError("There are no ratings to learn from. Run `ddcf train ratings.csv`.")
         counts = np.bincount(ratings.items, minlength=len(ratings.item_ids))
-        size = np.count_nonzero(counts)
+        size = int(np.count_nonzero(counts))
         if size > LARGE_CATALOGUE:
-            size = max(np.count_nonzero(counts > 1), 1000)
+            size = max(int(np.count_nonzero(counts > 1)), 1000)
         order = np.argsort(-counts, kind="stable")
         items = np.argsort(order).astype(np.int32)[ratings.items]
         scale, kept = Scale.of(ratings.values), items < size
@@ -46,15 +47,15 @@ class Dataset:
         )
         return cls(ratings.user_ids, [ratings.item_ids[item] for item in order[:size]], scale, histories)
 
-    @property
+    @cached_property
     def like_strength(self) -> float:
         return float(self.scale.strength(np.array([self.scale.like], np.float32))[0])
 
-    @property
+    @cached_property
     def mean_strength(self) -> float:
         return float(self.histories.strengths.mean(dtype=np.float64))
 
-    @property
+    @cached_property
     def ordered(self) -> bool:
         """Whether times tell earlier from later ratings for a good part of the users."""
         timed = np.bincount(self.histories.users[self.histories.ago > 0], minlength=len(self.user_ids))

@@ -15,7 +15,7 @@ def damping(counts: Floats) -> Floats:
 def singular_vectors(
     dataset: Dataset, histories: Histories, values: Floats, rank: int, rng: np.random.Generator
 ) -> Floats:
-    """The items' vectors [M, rank] by randomised SVD, softly scaled; zero columns past the data's own rank."""
+    """Item vectors [M, rank] by randomised SVD, softly scaled; zero columns past the data's own rank."""
     matrix = dataset.matrix(histories, values * damping(dataset.counts(histories))[histories.items])
     basis = rng.standard_normal((matrix.shape[1], rank + 8), np.float32)
     for _ in range(3):

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypedDict
 
@@ -39,7 +40,7 @@ class Trainer:
     def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int) -> None:
         self.config = config
         torch.manual_seed(config.seed)
-        torch.set_float32_matmul_precision("medium")  # bfloat16 products, where the hardware has them
+        _configure_torch()
         self.schedule = config.sized(users, len(seeds.counts), int(seeds.counts.sum()))
         self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), self.schedule.learning_rate)
         self.batcher = Batcher(config, intent_floor, seeds.counts, cluster.device())
@@ -137,3 +138,11 @@ class Trainer:
             self.optimiser.step(self.schedule.weight_decay / len(batches))
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())
+
+
+def _configure_torch() -> None:
+    torch.set_float32_matmul_precision("medium")  # bfloat16 products, where the hardware has them
+    # Threads that add into one gradient would otherwise do so in any order, and seeds would not repeat.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.set_deterministic_debug_mode("warn")
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]

@@ -28,10 +28,9 @@ def gram(matrix: scipy.sparse.csr_array, size: int) -> Floats:
     rows.sort_indices()
     columns = rows.tocsc()
     product = np.zeros((rows.shape[1], rows.shape[1]), np.float32)
-    indices = [
-        array.astype(np.uint32) for array in (rows.indptr, rows.indices, columns.indptr, columns.indices)
-    ]
-    _accumulate(product, *indices, rows.data, columns.data)
+    # Unsigned, or each access checks for a negative index.
+    items, users = rows.indices.astype(np.uint32), columns.indices.astype(np.uint32)
+    _accumulate(product, rows.indptr, items, columns.indptr, users, rows.data, columns.data)
     return product
 
 
@@ -50,7 +49,7 @@ def ease(lower_gram: Floats, ridge: float) -> Floats:
 
 
 def usual_count(dataset: Dataset) -> int:
-    """Links per item. Each costs time in every request, and with many ratings per item the networks need few."""
+    """Links per item. Each costs time in every request, and well-trained networks need few."""
     return min(max(20_000 * len(dataset.item_ids) // len(dataset.histories.items), 100), 300)
 
 
@@ -94,7 +93,7 @@ def sequels(dataset: Dataset, histories: Histories, count: int, rng: np.random.G
     return Links(starts_of([len(row) for row in targets]), np.concatenate(targets), np.concatenate(weights))
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, nogil=True)
 def _accumulate(
     product: Floats,
     user_starts: Ints,
@@ -109,7 +108,7 @@ def _accumulate(
         row = product[item]
         for rating in range(item_starts[item], item_starts[item + 1]):
             user, value = users[rating], by_item[rating]
-            for other in range(user_starts[user], user_starts[user + 1]):
+            for other in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
                 if items[other] > item:
                     break
                 row[items[other]] += value * by_user[other]

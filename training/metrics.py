@@ -23,7 +23,8 @@ def hits(lists: Ints, wanted: Histories) -> Mask:
 
 def ranking_metrics(lists: Ints, wanted: Histories, cutoffs: Sequence[int] = (5, 10)) -> dict[str, float]:
     """Means over the users, all of whom want something. MAP@K divides by K, as the paper's figures do."""
-    found, metrics = hits(lists, wanted), {}
+    found = hits(lists, wanted)
+    metrics: dict[str, Floats] = {}
     for k in cutoffs:
         hit, places = found[:, :k], np.arange(1, k + 1)
         discount = 1 / np.log2(places + 1)

@@ -39,7 +39,7 @@ class Encoder(nn.Module):
     def start_from(self, vectors: Floats, gain: float) -> None:
         """Start as a network that sums the rated items' vectors [M, outputs]."""
         rotation = nn.init.orthogonal_(self.mean.weight)
-        self.embeddings += gain * torch.from_numpy(vectors) @ rotation
+        self.embeddings.add_(gain * torch.from_numpy(vectors) @ rotation)
 
     def forward(self, items: Tensor | slice, ratings: Sparse, inputs: Tensor) -> Gaussian:
         """Encode several views [views, entries] of the same sparse rows into [views, users, outputs]."""

@@ -27,7 +27,7 @@ def objective(networks: Networks, batch: Batch, config: Config, stage: Stage) ->
         posterior = networks.intent.encoder(batch.items, batch.seen, batch.seen.values[None])
         log_gamma = (posterior.sample()[0] / temperature).log_softmax(dim=1)
 
-    loss = log_gamma.new_zeros(())
+    loss: Tensor = log_gamma.new_zeros(())
     if stage.frozen_phi is not None:
         phi = stage.frozen_phi[batch.items]
     else:

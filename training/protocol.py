@@ -21,7 +21,7 @@ FEWEST_RATINGS = 11
 
 @dataclass(frozen=True)
 class Split:
-    """60/10/30 of each user's ratings at random; or the last five to test, and the five before to validate."""
+    """Each user's ratings 60/10/30 at random; or the last five to test, and five before to validate."""
 
     dataset: Dataset  # the training and validation ratings
     held: Mask  # which of them validate
