@@ -49,12 +49,14 @@ class Histories:
 
     @classmethod
     def of(cls, count: int, users: Ints, items: Ints, strengths: Floats, times: Floats) -> Self:
-        order = np.lexsort((items, -times, users))
-        users, times = users[order], times[order]
+        # Sorts of single numbers, which are several times quicker than one by three keys.
+        lateness = np.unique(-times, return_inverse=True)[1]
+        _, moments, sizes = np.unique(
+            users.astype(np.int64) << 32 | lateness, return_inverse=True, return_counts=True
+        )
+        order = np.argsort(moments << 32 | items)
         starts = starts_of(np.bincount(users, minlength=count))
-        new_moment = np.ones(len(order), bool)
-        new_moment[1:] = (users[1:] != users[:-1]) | (times[1:] != times[:-1])
-        ago = np.maximum.accumulate(np.arange(len(order)) * new_moment) - starts[users]
+        ago = np.repeat(starts_of(sizes)[:-1], sizes) - starts[users[order]]
         return cls(starts, items[order].astype(np.int32), strengths[order], ago.astype(np.int32))
 
     def __len__(self) -> int:

@@ -1,5 +1,8 @@
 """From scores to an order. No order depends on how many items are asked for, so pages always agree."""
 
+import heapq
+from collections.abc import Iterator
+
 import numpy as np
 
 from ddcf_core import kernels
@@ -8,6 +11,7 @@ from ddcf_core.model import Model
 from ddcf_core.scoring import Weights
 
 INSERTION_LIMIT = 200  # Past this many places a sort is quicker than keeping the best in order.
+LEADERS = 100  # The spread of their scores is the unit of diversity's step.
 
 
 def best(scores: Floats, eligible: Mask, count: int) -> Ints:
@@ -28,46 +32,45 @@ def best_of(candidates: Ints, scores: Floats, eligible: Mask, count: int) -> lis
 def allotted(model: Model, weights: Weights, scores: Floats, eligible: Mask, count: int) -> list[int]:
     """Give each channel places in proportion to its weight, by the Sainte-Laguë method.
 
-    Summing weighted scores instead would let one channel take the whole list. A channel offers its own
-    items by score, and then the other items by their φ for it.
+    Summing weighted scores instead would let one channel take the whole list.
     """
-    queues = {channel: best_of(model.members[channel], scores, eligible, count) for channel in weights}
-    places = _interleave(queues, weights, count)
-    last_turn = places[-1][0] if len(places) == count else np.inf
-    short = [
-        k
-        for k, queue in queues.items()
-        if len(queue) < count and (len(queue) + 0.5) / weights[k] <= last_turn
-    ]
-    if short:
-        channels = list(weights)
-        nearest = np.array(channels)[model.tables.phi[:, channels].argmax(axis=1)]
-        spare = np.isin(model.item_intents, channels, invert=True)
-        for channel in short:
-            others = np.flatnonzero(spare & (nearest == channel))
-            queues[channel] += best_of(others, model.tables.phi[:, channel], eligible, count)
-        places = _interleave(queues, weights, count)
-    return [item for *_, item in places]
+
+    def offers(channel: int) -> Iterator[int]:
+        """Its own items by score, then by φ the others to which no requested channel is nearer."""
+        yield from best_of(model.members[channel], scores, eligible, count)
+        phi, others = model.tables.phi[:, channel], np.full(len(scores), True)
+        for rival in weights:
+            others[model.members[rival]] = False
+            others &= (
+                (phi > model.tables.phi[:, rival]) if rival < channel else (phi >= model.tables.phi[:, rival])
+            )
+        yield from best_of(np.flatnonzero(others), phi, eligible, count)
+
+    turns = sorted((0.5 / weight, channel, offers(channel)) for channel, weight in weights.items())
+    items: list[int] = []
+    while turns and len(items) < count:
+        turn, channel, queue = turns[0]
+        if (item := next(queue, None)) is None:
+            heapq.heappop(turns)
+        else:
+            items.append(item)
+            heapq.heapreplace(turns, (turn + 1 / weights[channel], channel, queue))
+    return items
 
 
 def diversified(model: Model, diversity: float, scores: Floats, eligible: Mask, count: int) -> list[int]:
     """Lower each item by a step for every better one in its channel. At 1, the channels take turns."""
-    leaders = scores[best(scores, eligible, 100)]
-    spread = max(float(leaders[0] - leaders[-1]), 1e-6) if len(leaders) else 1.0
-    step = spread / 4 * diversity / max(1 - diversity, 1e-6)
-    places = [
-        (place * step - score, item)
-        for queue in (best_of(members, scores, eligible, count) for members in model.members)
-        for place, (item, score) in enumerate(zip(queue, scores[queue].tolist(), strict=True))
-    ]
-    return [item for _, item in sorted(places)[:count]]
-
-
-def _interleave(queues: dict[int, list[int]], weights: Weights, count: int) -> list[tuple[float, int, int]]:
-    """The first places as (turn, channel, item)."""
-    turns = [
-        ((place + 0.5) / weights[channel], channel, item)
-        for channel, queue in queues.items()
-        for place, item in enumerate(queue)
-    ]
-    return sorted(turns)[:count]
+    depth = max(count, LEADERS)
+    while len(candidates := best(scores, eligible, depth)):
+        own = scores[candidates].astype(float)
+        step = max(own[0] - own[:LEADERS][-1], 1e-6) / 4 * diversity / max(1 - diversity, 1e-6)
+        channels = model.item_intents[candidates]
+        grouped = np.argsort(channels, kind="stable")
+        better = np.arange(len(grouped)) - np.searchsorted(channels[grouped], channels[grouped])
+        lowered = own.copy()
+        lowered[grouped] -= step * better
+        order = np.argsort(-lowered, kind="stable")[:count]
+        if len(candidates) < depth or lowered[order[-1]] >= own[-1]:  # No item further down could enter.
+            return [*map(int, candidates[order])]
+        depth *= 8
+    return []

@@ -1,5 +1,7 @@
 """Model versions."""
 
+from typing import cast
+
 from fastapi import APIRouter, Request
 
 from app.http.guards import require_full_key
@@ -20,7 +22,7 @@ async def list_models(service: Served) -> Models:
     reply: Models = {
         "active": await read(service.store.active_model),
         "scale": None,
-        "models": [ModelVersion(**record._asdict()) for record in await read(service.store.models)],
+        "models": [cast(ModelVersion, record._asdict()) for record in await read(service.store.models)],
     }
     if catalogue:
         scale = catalogue.model.scale
