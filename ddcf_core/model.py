@@ -1,10 +1,10 @@
 """A trained model: its description, its tables and its id vocabularies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -100,6 +100,10 @@ class Model:
     user_ids: Sequence[str]
     item_ids: Sequence[str]
     tables: Tables
+
+    def described(self, **fields: object) -> Self:
+        """The same tables, with some fields of the manifest replaced."""
+        return replace(self, manifest=self.manifest.model_copy(update=fields))
 
     @property
     def id(self) -> str:

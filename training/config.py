@@ -78,10 +78,9 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             written = tomllib.loads(file.read_text("utf-8-sig")) if file else {}
         except ValueError as error:
             raise InputError(f"{file} is not TOML ({error}). Write lines such as `channels = 30`.") from error
+        given = {name: value for name, value in settings.items() if value is not None}
         try:
-            return cls(
-                **PRESETS[preset] | written | {name: v for name, v in settings.items() if v is not None}
-            )
+            return cls(**PRESETS[preset] | written | given)
         except ValidationError as error:
             faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise InputError(f"Bad training setting. {faults}. docs/model.md lists the settings.") from error

@@ -80,11 +80,7 @@ def learn(
     )
 
     model = _with_linear_terms(exported(fitted.validated, train), dataset, train, config)
-    model = tuning.with_scoring(model, blend=tuning.usual_blend(model))
-    if holdout and by_time:
-        model = tuning.with_scoring(model, half_life=tuning.pick_half_life(model, holdout))
-    if holdout and config.fit_blend:
-        model = tuning.with_scoring(model, blend=tuning.fit_blend(model, holdout))
+    model = tuning.tuned(model, holdout, by_time, config.fit_blend)
     metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
     metrics |= _validation(model, holdout, by_time)
     if last_pass:
@@ -98,11 +94,7 @@ def learn(
         metrics["changed_intents"] = {str(old): new for old, new in changed.items()}
     model = with_lookups(model, everything)
     metrics["channels_in_use"] = channels_in_use(model.tables.gamma[everything.lengths > 0])
-    settings = config.model_dump()
-    described = model.manifest.model_copy(
-        update={"lineage": lineage, "metrics": metrics, "settings": settings}
-    )
-    return replace(model, manifest=described)
+    return model.described(lineage=lineage, metrics=metrics)
 
 
 def _with_linear_terms(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
@@ -127,9 +119,8 @@ def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float 
         intent_floor=dataset.like_strength if config.intents_from_likes else 0,
     )
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    return Manifest(
-        id=name, created_at=now, scoring=scoring, lineage=Lineage(keys=matching.new_keys(channels))
-    )
+    lineage = Lineage(keys=matching.new_keys(channels))
+    return Manifest(id=name, created_at=now, scoring=scoring, lineage=lineage, settings=config.model_dump())
 
 
 def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:

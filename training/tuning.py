@@ -1,7 +1,5 @@
 """What is picked on validation data: the half-life of a rating, and the blend of the score's terms."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy.optimize
 import scipy.special
@@ -23,6 +21,13 @@ USUAL_BLEND = Blend(
 PULL = 10.0  # towards the usual blend, in held-out likes
 
 
+def tuned(model: Model, holdout: Holdout, by_time: bool, fit: bool) -> Model:
+    model = with_scoring(model, blend=usual_blend(model))
+    if holdout and by_time:
+        model = with_scoring(model, half_life=pick_half_life(model, holdout))
+    return with_scoring(model, blend=fit_blend(model, holdout)) if holdout and fit else model
+
+
 def usual_blend(model: Model) -> Blend:
     """The usual weights of the terms that this model has."""
     tables = model.tables
@@ -35,8 +40,7 @@ def usual_blend(model: Model) -> Blend:
 
 
 def with_scoring(model: Model, **constants: object) -> Model:
-    scoring = model.manifest.scoring.model_copy(update=constants)
-    return replace(model, manifest=model.manifest.model_copy(update={"scoring": scoring}))
+    return model.described(scoring=model.manifest.scoring.model_copy(update=constants))
 
 
 def pick_half_life(model: Model, holdout: Holdout) -> float | None:

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -102,7 +101,7 @@ def add_twin(deployment, model_id, rejected=None):
     """Publish the active model again under another id, without activating it. Returns its folder."""
     with deployment.store() as store:
         model = load(deployment.settings.models / store.active_model())
-        twin = replace(model, manifest=model.manifest.model_copy(update={"id": model_id}))
+        twin = model.described(id=model_id)
         folder = publish(twin, deployment.settings.models)
         store.add_model(model_id, len(model.user_ids), len(model.item_ids), {}, rejected)
     return folder

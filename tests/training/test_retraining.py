@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,8 +53,7 @@ def test_a_fresh_start_renumbers_and_pins_find_their_way_in_both_directions():
 
 
 def worsened(model, **metrics):
-    manifest = model.manifest.model_copy(update={"metrics": model.manifest.metrics | metrics})
-    return replace(model, manifest=manifest)
+    return model.described(metrics=model.manifest.metrics | metrics)
 
 
 def validation(users):
