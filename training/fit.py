@@ -64,6 +64,7 @@ class Trainer:
             desc="Learning",
             initial=len(self.curve),
             bar_format=layout,
+            mininterval=1,
             disable=cluster.rank() > 0,
             leave=None,
         ) as bar:
