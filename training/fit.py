@@ -143,6 +143,9 @@ class Trainer:
 
 def _configure_torch() -> None:
     torch.set_float32_matmul_precision("medium")  # bfloat16 products, where the hardware has them
+    # Torch keeps a CPU kernel for each of 1,024 shapes. A sampled softmax has a new shape in every batch.
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     # Threads that add into one gradient would otherwise do so in any order, and seeds would not repeat.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.set_deterministic_debug_mode("warn")
