@@ -1,7 +1,8 @@
 """`ddcf serve` beside a FastAPI route over implicit's ALS, in one run.
 
 Each server is one worker on one core. `wrk`, Redis and PostgreSQL share the other. Every request names a
-random user and a random item to exclude. Needs Linux, wrk, Redis, PostgreSQL and the dev extra.
+random user and a random item to exclude. The servers take turns over several rounds, and each figure is
+the median. Needs Linux, wrk, Redis, PostgreSQL and the dev extra.
 """
 
 import os
@@ -14,12 +15,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import click
-import orjson
 
 from benchmarks import serving_peer
 from ddcf_core.artifact import load
@@ -43,6 +44,18 @@ class Footprint(NamedTuple):
     name: str
     ready_seconds: float
     peak_mb: float
+
+
+Row = TypeVar("Row", Load, Footprint)
+
+
+def medians(rows: list[Row]) -> dict[str, Row]:
+    """One row for each name."""
+    found = {}
+    for name in dict.fromkeys(row.name for row in rows):
+        columns = zip(*(row[1:] for row in rows if row.name == name), strict=True)
+        found[name] = type(rows[0])(name, *map(median, columns))
+    return found
 
 
 @dataclass
@@ -91,15 +104,15 @@ class Bench:
         self.loads.append(Load(name, requests / microseconds * 1e6, p50 / 1e3, p99 / 1e3, cpu * 1e6))
         click.echo(f"measured {name}", err=True)
 
-    def peer(self, deployment: Any) -> None:
+    def peer(self, deployment: Any, _: Path) -> None:
         server = deployment.serve()
         server.command = [sys.executable, "-m", serving_peer.__name__, str(self.folder), str(server.port)]
         with self.running("peer", server):
             self.measure("peer", server)
             self.measure("peer, one at a time", server, connections=1)
 
-    def embedded(self, deployment: Any) -> None:
-        with self.running("default settings", deployment.copy(self.folder / "embedded").serve()) as server:
+    def embedded(self, deployment: Any, scratch: Path) -> None:
+        with self.running("default settings", deployment.copy(scratch / "home").serve()) as server:
             self.measure("cold cache", server, "first")
             self.measure("blended", server)
             self.measure("single intent", server, "intent")
@@ -108,40 +121,36 @@ class Bench:
             self.measure("one at a time", server, connections=1)
             self.measure("10% writes", server, "writes")
 
-    def redis(self, deployment: Any) -> None:
-        with Redis(self.folder) as redis:
-            deployment = deployment.copy(self.folder / "redis", redis_url=redis.url)
+    def redis(self, deployment: Any, scratch: Path) -> None:
+        with Redis(scratch) as redis:
+            deployment = deployment.copy(scratch / "home", redis_url=redis.url)
             with self.running("Redis, empty", deployment.serve()) as server:
                 self.measure("Redis, cold cache", server, "first")
             with self.running("Redis, filled", deployment.serve()) as server:
                 self.measure("Redis, every profile read from it", server, "first")
                 self.measure("Redis, blended", server)
 
-    def postgres(self, deployment: Any) -> None:
-        with TemporaryDirectory() as data, Postgres(Path(data)) as postgres, Redis(self.folder) as redis:
+    def postgres(self, deployment: Any, scratch: Path) -> None:
+        with TemporaryDirectory() as data, Postgres(Path(data)) as postgres, Redis(scratch) as redis:
             urls = {"redis_url": redis.url, "database_url": postgres.new_database()}
-            with self.running(
-                "PostgreSQL + Redis", deployment.copy(self.folder / "both", **urls).serve()
-            ) as server:
+            deployment = deployment.copy(scratch / "home", **urls)
+            with self.running("PostgreSQL + Redis", deployment.serve()) as server:
                 self.measure("PostgreSQL + Redis, cold cache", server, "first")
                 self.measure("PostgreSQL + Redis, blended", server)
                 self.measure("PostgreSQL + Redis, 10% writes", server, "writes")
 
     def table(self) -> Iterator[str]:
-        by_name = {row.name: row for row in self.loads}
-        yield (
-            "| Load | Requests/s | × peer | × blended | p50 ms | p99 ms | Server CPU µs |\n"
-            + "|---" * 7
-            + "|"
-        )
-        for name, rate, p50, p99, cpu in self.loads:
+        by_name = medians(self.loads)
+        yield "| Load | Requests/s | × peer | × blended | p50 ms | p99 ms | Server CPU µs |"
+        yield "|---" * 7 + "|"
+        for name, rate, p50, p99, cpu in by_name.values():
             peer = by_name["peer, one at a time" if name.endswith("one at a time") else "peer"]
             steered = name in ("single intent", "mix", "similar items")
             share = f"{rate / by_name['blended'].per_second:.2f}" if steered else ""
             ratio = rate / peer.per_second
             yield f"| {name} | {rate:,.0f} | {ratio:.2f} | {share} | {p50:.2f} | {p99:.2f} | {cpu:.0f} |"
         yield "\n| Server | Ready s | Peak MB |\n" + "|---" * 3 + "|"
-        for name, ready, peak in self.footprints:
+        for name, ready, peak in medians(self.footprints).values():
             yield f"| {name} | {ready:.2f} | {peak:.0f} |"
 
 
@@ -154,10 +163,10 @@ def _cpu_seconds(pid: int) -> float:
     help=f"{__doc__}\nSOURCE is a ratings file to train on, or a trained home, which is not changed."
 )
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
-@click.option("--seconds", default=8, show_default=True, help="The length of each load.")
+@click.option("--seconds", default=4, show_default=True, help="The length of each load.")
+@click.option("--rounds", default=5, show_default=True)
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run only these set-ups.")
-@click.option("--json", "as_json", is_flag=True)
-def main(source: Path, seconds: int, only: tuple[str, ...], as_json: bool) -> None:
+def main(source: Path, seconds: int, rounds: int, only: tuple[str, ...]) -> None:
     for name in [name for name in os.environ if name.startswith("DDCF_")]:
         del os.environ[name]
     with TemporaryDirectory(prefix="ddcf-benchmark-") as scratch:
@@ -167,10 +176,10 @@ def main(source: Path, seconds: int, only: tuple[str, ...], as_json: bool) -> No
             deployment.run("train", source)
         bench.prepare(deployment)
         os.sched_setaffinity(0, {LOAD_CORE})
-        for part in ("peer", *(only or PARTS)):
-            getattr(bench, part)(deployment)
-    figures = {"loads": bench.loads, "servers": bench.footprints}
-    click.echo(orjson.dumps(figures, lambda row: row._asdict()) if as_json else "\n".join(bench.table()))
+        for part in ("peer", *(only or PARTS)) * rounds:
+            with TemporaryDirectory(dir=scratch) as own:
+                getattr(bench, part)(deployment, Path(own))
+    click.echo("\n".join(bench.table()))
 
 
 if __name__ == "__main__":
