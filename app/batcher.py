@@ -1,4 +1,4 @@
-"""Lets the requests that arrive in one turn of the event loop share their work."""
+"""Lets requests that arrive together share their work."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,9 +7,12 @@ from typing import Generic, TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+# Busy clients fall into groups a turn or two apart, which would each pay for a batch of their own.
+QUIET_TURNS = 3
+
 
 class Batcher(Generic[Job, Result]):
-    """Nothing waits for a batch to fill: it takes in jobs only until one of the `lanes` is free.
+    """No timer waits for a batch to fill: it starts once a lane is free and the event loop brings no more.
 
     `work` gives one result per job. An exception among them fails that job alone.
     """
@@ -34,6 +37,11 @@ class Batcher(Generic[Job, Result]):
 
     async def _run(self, batch: dict[asyncio.Future[Result], Job]) -> None:
         async with self._lanes:
+            joined = 1  # A lone job goes at once.
+            while len(batch) > joined:
+                joined = len(batch)
+                for _ in range(QUIET_TURNS):
+                    await asyncio.sleep(0)
             if batch is self._open:
                 self._open = None
             try:

@@ -1,4 +1,4 @@
-"""Turns requests for lists into replies. Those of one turn of the event loop share every step."""
+"""Turns requests for lists into replies. Those that arrive together share every step."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
