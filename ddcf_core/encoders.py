@@ -7,7 +7,7 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.histories import Histories, recency, row_norms, starts_of
-from ddcf_core.kernels import weighted_sums
+from ddcf_core.kernels import tailored, weighted_sums
 from ddcf_core.model import Encoder, Model
 
 
@@ -44,17 +44,12 @@ def infer_intents(model: Model, histories: Histories) -> Floats:
 
 def tailor(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> tuple[Ints, Ints, Floats]:
     """The tailored inputs R_il (Section 3.3), one sparse row per pair of user and channel."""
-    lengths = np.array([len(user.items) for user in users])
-    starts = starts_of(lengths)
+    starts = starts_of([len(user.items) for user in users])
     items = np.concatenate([user.items for user in users])
     weights = np.concatenate([user.weights for user in users])
-    context = model.manifest.scoring.context
-    phi = model.tables.phi.reshape(-1).take(
-        items.astype(np.int64) * model.channels + np.repeat(channels, lengths)
-    )
-    own = np.repeat((1 - context) / row_norms(weights * phi, starts), lengths)
-    whole = np.repeat(np.array([context / user.norm for user in users], np.float32), lengths)
-    return starts, items, weights * (own * phi + whole)
+    norms = np.array([user.norm for user in users], np.float32)
+    phi, context = model.tables.phi, model.manifest.scoring.context
+    return starts, items, tailored(starts, items, weights, np.array(channels, np.int32), norms, phi, context)
 
 
 def embed(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> Floats:

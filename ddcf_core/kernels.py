@@ -24,7 +24,7 @@ SCORES = types.Array(types.float32, 1, "C")
 
 
 def kernel(*arguments: object) -> Callable[[Function], Function]:
-    compiler = numba.njit([arguments], cache=True, nogil=True, error_model="numpy")
+    compiler = numba.njit([arguments], cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
     return cast("Callable[[Function], Function]", compiler)
 
 
@@ -39,6 +39,23 @@ def weighted_sums(starts: Ints, items: Ints, weights: Floats, table: Floats) -> 
             for column in range(len(total)):
                 total[column] += weight * vector[column]
     return sums
+
+
+@kernel(STARTS, INDICES, FLOATS, INDICES, FLOATS, MATRIX, types.float32)
+def tailored(
+    starts: Ints, items: Ints, weights: Floats, channels: Ints, norms: Floats, phi: Floats, context: float
+) -> Floats:
+    """Each sparse row through its channel's φ at unit length, with the share `context` of the row itself."""
+    inputs = np.empty_like(weights)
+    for row, channel in enumerate(channels):
+        entries, squares = range(starts[row], starts[row + 1]), 0.0
+        for entry in entries:
+            inputs[entry] = weights[entry] * phi[items[entry], channel]
+            squares += inputs[entry] * inputs[entry]
+        own, whole = (1 - context) / max(np.sqrt(squares), 1e-12), context / norms[row]
+        for entry in entries:
+            inputs[entry] = own * inputs[entry] + whole * weights[entry]
+    return inputs
 
 
 @kernel(SCORES, INDICES, FLOATS, STARTS, INDICES, FLOATS, types.float32, types.float32)

@@ -140,6 +140,11 @@ class Model:
         return [np.flatnonzero(self.item_intents == channel) for channel in range(self.channels)]
 
     @cached_property
+    def linked(self) -> int:
+        """How many items the neighbour links reach: on a large catalogue, only the most rated."""
+        return int(self.tables.neighbours.targets.max(initial=-1)) + 1
+
+    @cached_property
     def shares(self) -> Floats:
         """Each channel's share of all users' intents."""
         return np.asarray(self.tables.gamma.mean(axis=0, dtype=np.float64))
