@@ -4,10 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Floats
 
 CUSTOMARY = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100))
 OUTLIER_SHARE = 0.002
+LARGEST_RATING = 1e8  # Above any play count, and below any epoch time since 1973.
 
 
 class Scale(NamedTuple):
@@ -22,13 +23,15 @@ class Scale(NamedTuple):
         """Read the scale off the ratings. A few stray values, such as a 55 for a 5, do not stretch it."""
         shares = [OUTLIER_SHARE, 0.75, 0.97, 1 - OUTLIER_SHARE]
         low, upper_quartile, rare, high = np.quantile(values, shares, method="nearest").tolist()
-        like = low + 0.75 * (high - low)
+        like = _top_quarter(low, high)
         # Play counts and the like have a long tail, whose top quarter would hold next to nothing.
-        return cls(low, high, upper_quartile if rare < like else like)
+        return cls(low, high, upper_quartile if 0 < upper_quartile <= rare < like else like)
 
     @property
     def accepted(self) -> tuple[float, float]:
         """The range for new ratings: the narrowest customary scale that holds this one, if any does."""
+        if self.like < _top_quarter(self.low, self.high):  # A long tail has no end.
+            return min(self.low, 0), LARGEST_RATING
         holding = ((low, high) for low, high in CUSTOMARY if low <= self.low and self.high <= high)
         return next(holding, (self.low, self.high))
 
@@ -39,5 +42,6 @@ class Scale(NamedTuple):
         share = np.clip((values - self.low) / (self.high - self.low), 0, 1)
         return np.asarray(0.2 + 0.8 * share, np.float32)
 
-    def liked(self, values: Floats) -> Mask:
-        return values >= self.like
+
+def _top_quarter(low: float, high: float) -> float:
+    return low + 0.75 * (high - low)

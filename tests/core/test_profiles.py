@@ -89,6 +89,7 @@ def test_ago_counts_strictly_later_ratings():
         ([-10, 0, 10], (-10, 10, 5)),
         ([1, 1], (1, 1, 1)),
         ([1] * 60 + [3] * 39 + [900], (1, 900, 3)),
+        ([0] * 98 + [1] * 2, (0, 1, 0.75)),
     ],
 )
 def test_the_scale_is_read_off_the_ratings(values, scale):
@@ -97,3 +98,10 @@ def test_the_scale_is_read_off_the_ratings(values, scale):
     strengths = found.strength(np.array(values))
     assert strengths.min() > 0
     assert strengths.max() == 1
+
+
+def test_new_ratings_may_fill_a_customary_scale_and_counts_may_grow():
+    assert Scale.of(np.array([2, 3, 4, 5], np.float32)).accepted == (1, 5)
+    low, high = Scale.of(np.array([1] * 60 + [3] * 39 + [90], np.float32)).accepted
+    assert low == 0
+    assert high > 1_000_000

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from ddcf_core.scale import LARGEST_RATING
 from ddcf_core.spreadsheet import unescape
 from training.readers.rows import Rounded
 
@@ -11,7 +12,6 @@ THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 LONGEST_ID, LONGEST_TEXT = 256, 10_000
-LARGEST_RATING = 1e8  # Above any play count, and below any epoch time since 1973.
 
 
 def shown(cell: str) -> str:
