@@ -29,7 +29,7 @@ def run(store: Store, models: Path, config: Config, fresh: bool) -> None:
         previous = _active(store, models)
         inputs = cluster.from_leader(lambda: (store.load_ratings(), config, previous, fresh))
         model = train_model(*inputs, checkpoint)
-        rejected = objection(model, first=previous is None)
+        rejected = objection(model, previous)
         publish(model, models)
         store.add_model(model.id, len(model.user_ids), len(model.item_ids), model.manifest.metrics, rejected)
         if not rejected:

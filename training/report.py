@@ -8,20 +8,26 @@ LEAST_IN_USE = 0.15  # of the channels, and more than one and a half
 LEAST_OF_POPULARITY = 0.85
 
 
-def objection(model: Model, first: bool) -> str | None:
+def objection(model: Model, active: Model | None) -> str | None:
     """Why the model must not go live, if anything. With nothing else to serve, any finite one will do."""
     if broken := non_finite(model.tables):
         return f"{broken[0]} holds numbers that are not finite; try a lower learning_rate"
     metrics = model.manifest.metrics
-    if first or metrics["validation"]["users"] < LEAST_TO_JUDGE:
+    if active is None or metrics["validation"]["users"] < LEAST_TO_JUDGE:
         return None
     in_use, scores = metrics["channels_in_use"], metrics["validation"]["ndcg@10"]
-    if model.channels > 1 and in_use < max(LEAST_IN_USE * model.channels, 1.5):
+    # Where everyone rates the same items, every model has one intent, and retraining must still work.
+    if _collapsed(model) and not _collapsed(active):
         return f"its channels collapsed: {in_use:.1f} of {model.channels} are in use"
     ours, popular = scores["ddcf"], scores["popularity"]
     if ours < LEAST_OF_POPULARITY * popular:
         return f"it trails popularity on validation: NDCG@10 {ours:.4f} against {popular:.4f}"
     return None
+
+
+def _collapsed(model: Model) -> bool:
+    in_use: float = model.manifest.metrics["channels_in_use"]
+    return model.channels > 1 and in_use < max(LEAST_IN_USE * model.channels, 1.5)
 
 
 def report(model: Model) -> str:

@@ -84,6 +84,13 @@ def test_the_first_model_is_served_however_it_scores(ddcf, sample_files, monkeyp
     assert "now the active model" in ddcf.run("train", sample_files[0])
 
 
+def test_data_that_holds_one_intent_can_be_retrained(ddcf, sample_files, monkeypatch):
+    for name in ("first", "second"):
+        model = worsened(planted()[1], channels_in_use=1.2).described(id=name)
+        monkeypatch.setattr(job, "train_model", lambda *_, model=model: model)
+        assert "now the active model" in ddcf.run("train", sample_files[0])
+
+
 def test_a_diverged_run_is_not_activated(trained, tmp_path):
     ddcf, config = trained.copy(tmp_path / "home"), tmp_path / "wild.toml"
     config.write_text("learning_rate = 1e30\nepochs = 2\nintent_epochs = 1")
