@@ -82,7 +82,7 @@ def recommend_all(store: Store, users: Iterable[tuple[str, User]], models: Path,
                     rank,
                     catalogue.ids[at],
                     catalogue.titles[at],
-                    score,
+                    round(score, 4),
                     catalogue.intents[at],
                     listing.strategy,
                 )

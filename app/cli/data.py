@@ -81,6 +81,9 @@ def import_files(
     if item_file:
         click.echo(item_file.summary())
         click.echo(f"  stored {imported.items:,} new or changed items")
+        count, example = store.undescribed()
+        if count:  # Often a sign that the two files write their ids differently.
+            click.echo(f"  {count:,} rated items are in no item file, such as {example!r}")
 
 
 @click.command("import")

@@ -66,6 +66,13 @@ class ItemQueries(Queries):
     def titles(self, item_ids: Sequence[str]) -> dict[str, str]:
         return dict(self._db.fetch("SELECT id, title FROM items WHERE id {in_ids}", ids=as_json(item_ids)))
 
+    def undescribed(self) -> tuple[int, str | None]:
+        """How many items are known from their ratings alone, and the id of one."""
+        bare = items.c.imported.is_(None) & (items.c.title == "") & ~items.c.deleted
+        with self._db.reading() as connection:
+            count, example = connection.execute(select(func.count(), func.min(items.c.id)).where(bare)).one()
+        return count, example
+
     def search_items(
         self,
         query: str,

@@ -45,6 +45,7 @@ def test_import_says_what_it_stored_passed_over_and_skipped(tmp_path, database_u
     first = ddcf.run("import", ratings, "--items", items)
     assert "stored 3 new or changed ratings" in first
     assert "stored 1 new or changed items" in first
+    assert "1 rated items are in no item file, such as 'b'" in first
     with ddcf.store() as store:
         store.forget("ann")
     again = ddcf.run("import", ratings)

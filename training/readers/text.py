@@ -41,7 +41,7 @@ def open_text(path: Path) -> Source:
     head = islice(filter(str.strip, lines()), SAMPLE_LINES)
     sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in head)
     if "\0" in sample:
-        raise InputError(NOT_A_TABLE)
+        raise InputError(f"it holds NUL bytes, so it is {NOT_A_TABLE}")
     if re.match(r'\s*\[\s*\{\s*"|\s*\{\s*\n', sample):
         raise InputError("one JSON document. Save it as JSON Lines, one object a line (jq -c '.[]').")
     if re.match(r'\s*\{\s*"', sample):
