@@ -16,6 +16,7 @@ class Rated(NamedTuple):
 
     items: Ints
     weights: Floats  # strength × recency
+    likings: Floats  # liking × recency
     deviations: Floats  # from the user's mean strength, × recency / √norm
     latest: Floats  # weights of the first few items, for the sequel links
     norm: float  # of the recencies alone, so that low ratings stay low after normalising

@@ -33,7 +33,7 @@ def reasons(model: Model, query: Query, items: Sequence[int], count: int = 3) ->
         + _through_links(
             tables.neighbours,
             rated.items,
-            rated.weights,
+            rated.likings,
             tried,
             listed,
             blend.neighbours / rated.norm**0.5,

@@ -14,6 +14,7 @@ from ddcf_core.histories import Histories, recency, row_norms
 from ddcf_core.kernels import weighted_sums
 from ddcf_core.model import Model
 from ddcf_core.ratings import History
+from ddcf_core.scale import liking
 
 LATEST = 12  # How many of the newest ratings the sequel links start from,
 LATEST_HALF_LIFE = 2.0  # and how fast these fade.
@@ -35,11 +36,11 @@ class Profile:
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, Python's own objects included."""
-        return 2000 + 12 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
+        return 2000 + 16 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
 
     def to_bytes(self) -> bytes:
         """A line of JSON, then the arrays."""
-        arrays = (*self.rated[:4], self.embeddings, self.blended, self.taste)
+        arrays = (*self.rated[:-1], self.embeddings, self.blended, self.taste)
         header = orjson.dumps([[array.size for array in arrays], self.rated.norm, self.intents, self.outside])
         header += b" " * (-(len(header) + 1) % 4) + b"\n"  # Padded, so that the arrays are aligned.
         return header + b"".join(array.tobytes() for array in arrays)
@@ -50,10 +51,10 @@ class Profile:
         end = blob.index(b"\n") + 1
         sizes, norm, intents, outside = orjson.loads(blob[:end])
         numbers = np.frombuffer(blob, np.float32, sum(sizes), end)
-        items, weights, deviations, latest, embeddings, blended, taste = (
+        items, *weighted, embeddings, blended, taste = (
             numbers[first:last] for first, last in pairwise(accumulate(sizes, initial=0))
         )
-        rated = Rated(items.view(np.int32), weights, deviations, latest, norm)
+        rated = Rated._make([items.view(np.int32), *weighted, norm])
         intents = [(channel, weight) for channel, weight in intents]
         return cls(rated, intents, embeddings.reshape(len(intents), -1), blended, taste, outside)
 
@@ -77,10 +78,11 @@ def profiles_of(
         histories.deviations(scoring.mean_strength) * recencies / np.repeat(norms**0.5, histories.lengths)
     )
     tastes = weighted_sums(starts, histories.items, deviations, model.tables.taste)
-    items, weights, latest = histories.items, histories.strengths * recencies, _latest(model, histories)
+    weights, likings = histories.strengths * recencies, liking(histories.strengths) * recencies
+    columns, latest = (histories.items, weights, likings, deviations), _latest(model, histories)
     # Copies, or each cached profile would keep its whole batch in memory.
     users = [
-        Rated(items[a:b].copy(), weights[a:b].copy(), deviations[a:b].copy(), recent[: b - a].copy(), norm)
+        Rated._make([*(column[a:b].copy() for column in columns), recent[: b - a].copy(), norm])
         for (a, b), recent, norm in zip(pairwise(starts.tolist()), latest, norms.tolist(), strict=True)
     ]
 
@@ -150,7 +152,7 @@ def _latest(model: Model, histories: Histories) -> Floats:
         return np.empty((len(histories), 0), np.float32)
     entries = histories.starts[:-1, None] + np.arange(LATEST)
     present = entries < histories.starts[1:, None]
-    fading, strengths = np.zeros((2, *entries.shape), np.float32)
+    fading, likings = np.zeros((2, *entries.shape), np.float32)
     fading[present] = np.exp2(-histories.ago[entries[present]] / LATEST_HALF_LIFE)
-    strengths[present] = histories.strengths[entries[present]]
-    return np.asarray(strengths * fading / np.maximum(np.linalg.norm(fading, axis=1, keepdims=True), 1))
+    likings[present] = liking(histories.strengths[entries[present]])
+    return np.asarray(likings * fading / np.maximum(np.linalg.norm(fading, axis=1, keepdims=True), 1))

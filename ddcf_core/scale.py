@@ -8,6 +8,7 @@ from ddcf_core.arrays import Floats
 
 CUSTOMARY = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100))
 OUTLIER_SHARE = 0.002
+WEAKEST = 0.2  # The lowest rating's strength stays above zero, because it still shows an intent.
 LARGEST_RATING = 1e8  # Above any play count, and below any epoch time since 1973.
 
 
@@ -36,11 +37,16 @@ class Scale(NamedTuple):
         return next(holding, (self.low, self.high))
 
     def strength(self, values: Floats) -> Floats:
-        """Map ratings into [0.2, 1]. The lowest stays above zero, because it still shows an intent."""
+        """Map ratings into [WEAKEST, 1]."""
         if self.high == self.low:
-            return np.where(values < self.low, 0.2, 1).astype(np.float32)
+            return np.where(values < self.low, WEAKEST, 1).astype(np.float32)
         share = np.clip((values - self.low) / (self.high - self.low), 0, 1)
-        return np.asarray(0.2 + 0.8 * share, np.float32)
+        return np.asarray(WEAKEST + (1 - WEAKEST) * share, np.float32)
+
+
+def liking(strengths: Floats) -> Floats:
+    """Strengths stretched over [0, 1], for the links: what a user hated must not pull its neighbours in."""
+    return np.maximum((strengths - np.float32(WEAKEST)) / np.float32(1 - WEAKEST), 0)
 
 
 def _top_quarter(low: float, high: float) -> float:

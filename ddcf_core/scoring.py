@@ -21,10 +21,10 @@ def personal_scores(model: Model, profiles: Sequence[Profile], steering: Sequenc
     if blend.taste:
         scores += (blend.taste * np.array([profile.taste for profile in profiles])) @ tables.taste.T
     for row, profile in zip(scores, profiles, strict=True):
-        items, weights, _, latest, norm = profile.rated
+        items, _, likings, _, latest, norm = profile.rated
         if blend.neighbours or blend.peak:
             linked = row[: model.linked]
-            add_links(linked, items, weights, *tables.neighbours, blend.neighbours / norm**0.5, blend.peak)
+            add_links(linked, items, likings, *tables.neighbours, blend.neighbours / norm**0.5, blend.peak)
         if blend.sequels:
             add_links(row, items, latest, *tables.sequels, blend.sequels, 0.0)
     return scores

@@ -118,6 +118,17 @@ def test_bad_weights_are_refused(weights):
         check_weights(planted()[1], weights)
 
 
+def test_a_hated_item_does_not_pull_in_what_a_loved_one_does():
+    _, model = planted()
+
+    def overlap(item):
+        profiles = fold_in(model, [History([item], [stars]) for stars in (1, 5)])
+        hated, loved = (set(listed(profile=profile)) for profile in profiles)
+        return len(hated & loved)
+
+    assert np.mean([overlap(item) for item in model.item_ids[:50]]) < 5
+
+
 def test_extreme_weights_are_normalised():
     assert check_weights(planted()[1], {0: 1e308, 1: 1e308, 2: 5e-324}) == {0: 0.5, 1: 0.5}
 
