@@ -19,7 +19,6 @@ DEPARTURES = (
     "freeze_intents",
     "context",
     "masked_targets",
-    "target_power",
     "svd_start",
     "contrast_weight",
     "neighbours",

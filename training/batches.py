@@ -66,7 +66,7 @@ class Batcher:
             sparse(histories, (histories.strengths >= floor).astype(np.float32)),
             sparse(shown, normalised((shown.strengths >= floor).astype(np.float32))),
             sparse(shown, normalised(np.ones_like(shown.strengths)) * shown.strengths),
-            sparse(targets, targets.strengths**config.target_power),
+            sparse(targets, targets.strengths),
         )
 
     def _tensor(self, array: object) -> Tensor:

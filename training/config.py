@@ -53,7 +53,6 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     freeze_intents: bool = True
     context: float = Field(default=0.7, ge=0, le=1)
     masked_targets: bool = True
-    target_power: Weight = 3.0
     svd_start: bool = True
     neighbours: int | None = Field(default=None, ge=0, le=2000)  # per item
     taste_factors: int = Field(default=24, ge=0, le=1024)
@@ -117,7 +116,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "freeze_intents": False,
         "context": 0.0,
         "masked_targets": False,
-        "target_power": 1.0,
         "svd_start": False,
         "neighbours": 0,
         "taste_factors": 0,
