@@ -1,5 +1,6 @@
 """Ranking quality: `python -m benchmarks.ranking peers|departures|paper DATA`."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -59,14 +60,16 @@ def peers(data: Path, sets: tuple[str, ...]) -> None:
 @main.command()
 @data_argument
 def departures(data: Path) -> None:
-    """What NDCG@10 loses when one setting of the default goes back to the paper's."""
+    """How NDCG@10 and the time change when one setting of the default goes back to the paper's."""
     cases = [("yahoo-r3", False), ("ml-1m", False), ("ml-100k", False), ("ml-100k", True)]
     splits = [Split.of(ratings_of(data, name), by_time, seed=0) for name, by_time in cases]
 
     def scores(**settings: Any) -> list[float]:
-        return [split.test.ndcg(learned(Config(**settings))(split)) for split in splits]
+        start = time.process_time()
+        ndcgs = [split.test.ndcg(learned(Config(**settings))(split)) for split in splits]
+        return [*ndcgs, time.process_time() - start]
 
-    heading(["Setting", *(label(*case) for case in cases)])
+    heading(["Setting", *(label(*case) for case in cases), "CPU seconds"])
     defaults = scores()
     row("the default", *defaults)
     for name in DEPARTURES:
