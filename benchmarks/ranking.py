@@ -61,7 +61,7 @@ def peers(data: Path, sets: tuple[str, ...]) -> None:
 @data_argument
 def departures(data: Path) -> None:
     """How NDCG@10 and the time change when one setting of the default goes back to the paper's."""
-    cases = [("yahoo-r3", False), ("ml-1m", False), ("ml-100k", False), ("ml-100k", True)]
+    cases = [("yahoo-r3", False), ("ml-1m", False), ("goodbooks", False), ("ml-100k", True)]
     splits = [Split.of(ratings_of(data, name), by_time, seed=0) for name, by_time in cases]
 
     def scores(**settings: Any) -> list[float]:
