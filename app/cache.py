@@ -86,7 +86,7 @@ class ProfileCache:
         return found
 
     def _compute(self, model: Model, user_ids: list[str]) -> dict[str, Entry]:
-        users = self._store.users(user_ids)
+        users = self._store.users(user_ids, model.timed)
         profiles = fold_in(model, [user.history for user in users.values()])
         return {
             user_id: Entry(model.id, user.revision, profile, located(model, user.mix))

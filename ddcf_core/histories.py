@@ -92,8 +92,8 @@ class Histories:
         means = (row_sums(self.strengths, self.starts) + 3 * usual) / (self.lengths + 3)
         return self.strengths - np.repeat(means.astype(np.float32), self.lengths)
 
-    def fingerprints(self) -> Ints:
-        """A checksum per user, which changes when their ratings do."""
+    def fingerprints(self, timed: bool = True) -> Ints:
+        """A checksum per user, which changes with their ratings and, if `timed`, with their order."""
         mixed = (self.items.astype(np.uint64) << 32 | self.strengths.view(np.uint32)) * 0x9E3779B97F4A7C15
-        mixed = (mixed ^ (mixed >> 29) ^ self.ago.astype(np.uint64)) * 0xBF58476D1CE4E5B9
+        mixed = (mixed ^ (mixed >> 29) ^ (self.ago * timed).astype(np.uint64)) * 0xBF58476D1CE4E5B9
         return row_sums(mixed ^ (mixed >> 32), self.starts)

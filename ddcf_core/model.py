@@ -118,6 +118,11 @@ class Model:
         return int(self.tables.phi.shape[1])
 
     @property
+    def timed(self) -> bool:
+        """Whether the order of a user's ratings changes their scores."""
+        return self.manifest.scoring.half_life is not None or len(self.tables.sequels.targets) > 0
+
+    @property
     def intent_keys(self) -> list[str]:
         return self.manifest.lineage.keys
 

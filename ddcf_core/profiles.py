@@ -125,8 +125,10 @@ def _index(model: Model, histories: Sequence[History]) -> tuple[Histories, list[
     items = np.fromiter(map(model.item_index.get, ids, repeat(-1)), np.int32, len(ids))
     users = np.repeat(np.arange(len(histories), dtype=np.int32), lengths)
     values = np.fromiter(chain.from_iterable(history.values for history in histories), np.float32, len(ids))
-    moments = (repeat(0, len(h.values)) if h.times is None else h.times for h in histories)
-    times = np.fromiter(chain.from_iterable(moments), float, len(ids))
+    times = np.zeros(len(ids))
+    if model.timed:
+        moments = (repeat(0, len(h.values)) if h.times is None else h.times for h in histories)
+        times = np.fromiter(chain.from_iterable(moments), float, len(ids))
     known = items >= 0
     outside: list[list[str]] = [[] for _ in histories]
     if not known.all():

@@ -54,8 +54,8 @@ def with_lookups(model: Model, histories: Histories) -> Model:
     direction = functional.normalize(torch.from_numpy(tables.v - tables.v.mean(axis=0))).numpy()
     trust = tables.counts / (tables.counts + SHRINKAGE)
     likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
-    gamma = infer_intents(model, histories)
-    return with_tables(model, gamma=gamma, fingerprints=histories.fingerprints(), likeness=likeness)
+    gamma, fingerprints = infer_intents(model, histories), histories.fingerprints(model.timed)
+    return with_tables(model, gamma=gamma, fingerprints=fingerprints, likeness=likeness)
 
 
 def renumbered(model: Model, order: Ints) -> Model:

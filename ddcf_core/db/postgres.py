@@ -50,8 +50,8 @@ class PostgreSQL(Database):
         "object_of": "json_object_agg",
         "array_of": "json_agg",
         "greatest": "greatest",
-        "history": """json_build_array(json_agg(item_id ORDER BY item_id),
-            json_agg(rating ORDER BY item_id), json_agg(rated_at ORDER BY item_id))""",
+        "list_of": "json_build_array",
+        "by_item": "ORDER BY item_id",
         "rows": """(
             SELECT number - 1 AS number,
                 (cells ->> 0) COLLATE "C" AS user_id, (cells ->> 1) COLLATE "C" AS item_id,

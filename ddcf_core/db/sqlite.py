@@ -45,8 +45,8 @@ class SQLite(Database):
         "object_of": "json_group_object",
         "array_of": "json_group_array",
         "greatest": "max",
-        "history": """json_array(
-            json_group_array(item_id), json_group_array(rating), json_group_array(rated_at))""",
+        "list_of": "json_array",
+        "by_item": "",  # A user's rows are stored in that order.
         "rows": """(
             SELECT key AS number,
                 json_extract(value, '$[0]') AS user_id, json_extract(value, '$[1]') AS item_id,

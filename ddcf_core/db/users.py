@@ -20,12 +20,20 @@ REVISIONS = """
     SELECT active_model, catalogue, names,
         (SELECT CAST({object_of}(id, revision) AS text) FROM users WHERE id {in_ids})
     FROM state"""
-USERS = """
-    SELECT id, revision, CAST(mix AS text),
-        (SELECT CAST({history} AS text) FROM ratings WHERE user_id = users.id AND rating IS NOT NULL)
-    FROM users """
-SOME_USERS = USERS + "WHERE id {in_ids}"
-ALL_USERS = USERS + "ORDER BY id"
+
+
+def _users_with(*columns: str, order: str = "") -> str:
+    arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns)
+    return f"""
+        SELECT id, revision, CAST(mix AS text), (
+            SELECT CAST({{list_of}}({arrays}) AS text)
+            FROM ratings WHERE user_id = users.id AND rating IS NOT NULL)
+        FROM users """
+
+
+SOME_USERS = _users_with("item_id", "rating", "rated_at") + "WHERE id {in_ids}"
+SOME_USERS_UNTIMED = _users_with("item_id", "rating") + "WHERE id {in_ids}"
+ALL_USERS = _users_with("item_id", "rating", "rated_at", order="{by_item}") + "ORDER BY id"
 
 
 class State(NamedTuple):
@@ -46,8 +54,10 @@ class UserQueries(Queries):
         [(model, catalogue, names, revisions)] = self._db.fetch(REVISIONS, ids=as_json([*user_ids]))
         return State(model, catalogue, names), orjson.loads(revisions or "{}")
 
-    def users(self, user_ids: Collection[str]) -> dict[str, User]:
-        return {row[0]: _user(*row) for row in self._db.fetch(SOME_USERS, ids=as_json([*user_ids]))}
+    def users(self, user_ids: Collection[str], timed: bool = True) -> dict[str, User]:
+        """Their ratings come in any order, and much sooner without times."""
+        rows = self._db.fetch(SOME_USERS if timed else SOME_USERS_UNTIMED, ids=as_json([*user_ids]))
+        return {row[0]: _user(*row) for row in rows}
 
     def all_users(self) -> Iterator[tuple[str, User]]:
         """Every user as of one moment, streamed in the order of their ids."""
@@ -128,6 +138,6 @@ def _digest(deployment: str, user_id: str) -> str:
 
 
 def _user(user_id: str, revision: int, mix: str | None, history: str) -> User:
-    item_ids, values, times = (column or [] for column in orjson.loads(history))
-    seconds = [time / MICROSECONDS for time in times]
+    item_ids, values, *times = (column or [] for column in orjson.loads(history))
+    seconds = [time / MICROSECONDS for time in times[0]] if times else None
     return User(revision, History(item_ids, values, seconds, user_id), mix and orjson.loads(mix))

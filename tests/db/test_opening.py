@@ -98,4 +98,4 @@ def test_a_hung_or_stopped_server_is_an_error_until_it_is_back(tmp_path, own_pos
         with pytest.raises(StorageError, match="unavailable"):
             store.rate([[Rating("u", "c", 5)]])
         own_postgres.start()
-        assert store.users(["u"])["u"].history.item_ids == ["a", "b"]
+        assert sorted(store.users(["u"])["u"].history.item_ids) == ["a", "b"]

@@ -107,3 +107,9 @@ def test_threads_write_side_by_side(store):
     assert changes == [[1]] * 80
     assert len(store.load_ratings()) == 80
     assert len(store.items()[1]) == 16
+
+
+def test_a_history_can_be_read_without_its_times(store):
+    store.rate([[Rating("u", "a", 4, 1e9)]])
+    assert store.users(["u"])["u"].history == (["a"], [4], [1e9], "u")
+    assert store.users(["u"], timed=False)["u"].history == (["a"], [4], None, "u")

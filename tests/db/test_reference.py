@@ -91,4 +91,5 @@ def test_the_store_follows_the_rules(store):
                 item.id for item in store.items()[1] if not item.deleted
             }
             for user_id, user in store.users(users).items():
-                assert meanings.setdefault((user_id, user.revision), user.history) == user.history
+                history = sorted(zip(*user.history[:3], strict=True))
+                assert meanings.setdefault((user_id, user.revision), history) == history
