@@ -23,6 +23,7 @@ from urllib.parse import quote
 import click
 
 from benchmarks import serving_peer
+from benchmarks.datasets import heading, row
 from ddcf_core.artifact import load
 from tests.support.product import Deployment
 from tests.support.servers import Postgres, Redis
@@ -52,8 +53,8 @@ Row = TypeVar("Row", Load, Footprint)
 def medians(rows: list[Row]) -> dict[str, Row]:
     """One row for each name."""
     found = {}
-    for name in dict.fromkeys(row.name for row in rows):
-        columns = zip(*(row[1:] for row in rows if row.name == name), strict=True)
+    for name in dict.fromkeys(each.name for each in rows):
+        columns = zip(*(each[1:] for each in rows if each.name == name), strict=True)
         found[name] = type(rows[0])(name, *map(median, columns))
     return found
 
@@ -139,19 +140,18 @@ class Bench:
                 self.measure("PostgreSQL + Redis, blended", server)
                 self.measure("PostgreSQL + Redis, 10% writes", server, "writes")
 
-    def table(self) -> Iterator[str]:
+    def report(self) -> None:
         by_name = medians(self.loads)
-        yield "| Load | Requests/s | × peer | × blended | p50 ms | p99 ms | Server CPU µs |"
-        yield "|---" * 7 + "|"
+        heading(["Load", "Requests/s", "× peer", "× blended", "p50 ms", "p99 ms", "Server CPU µs"])
         for name, rate, p50, p99, cpu in by_name.values():
             peer = by_name["peer, one at a time" if name.endswith("one at a time") else "peer"]
             steered = name in ("single intent", "mix", "similar items")
             share = f"{rate / by_name['blended'].per_second:.2f}" if steered else ""
             ratio = rate / peer.per_second
-            yield f"| {name} | {rate:,.0f} | {ratio:.2f} | {share} | {p50:.2f} | {p99:.2f} | {cpu:.0f} |"
-        yield "\n| Server | Ready s | Peak MB |\n" + "|---" * 3 + "|"
+            row(name, f"{rate:,.0f}", f"{ratio:.2f}", share, f"{p50:.2f}", f"{p99:.2f}", f"{cpu:.0f}")
+        heading(["Server", "Ready s", "Peak MB"])
         for name, ready, peak in medians(self.footprints).values():
-            yield f"| {name} | {ready:.2f} | {peak:.0f} |"
+            row(name, f"{ready:.2f}", f"{peak:.0f}")
 
 
 def _cpu_seconds(pid: int) -> float:
@@ -179,7 +179,7 @@ def main(source: Path, seconds: int, rounds: int, only: tuple[str, ...]) -> None
         for part in ("peer", *(only or PARTS)) * rounds:
             with TemporaryDirectory(dir=scratch) as own:
                 getattr(bench, part)(deployment, Path(own))
-    click.echo("\n".join(bench.table()))
+    bench.report()
 
 
 if __name__ == "__main__":
