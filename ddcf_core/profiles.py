@@ -51,10 +51,10 @@ class Profile:
         end = blob.index(b"\n") + 1
         sizes, norm, intents, outside = orjson.loads(blob[:end])
         numbers = np.frombuffer(blob, np.float32, sum(sizes), end)
-        items, *weighted, embeddings, blended, taste = (
+        items, weights, likings, deviations, latest, embeddings, blended, taste = (
             numbers[first:last] for first, last in pairwise(accumulate(sizes, initial=0))
         )
-        rated = Rated._make([items.view(np.int32), *weighted, norm])
+        rated = Rated(items.view(np.int32), weights, likings, deviations, latest, norm)
         intents = [(channel, weight) for channel, weight in intents]
         return cls(rated, intents, embeddings.reshape(len(intents), -1), blended, taste, outside)
 
