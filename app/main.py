@@ -11,12 +11,12 @@ from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 from starlette.types import ASGIApp
 
-from app.http.gate import Gate
+from app.http.admission import Gate
 from app.http.responses import EXPECTED, PROBLEM_JSON, problem_for
+from app.http.routes import intents, items, lists, models, operations, pages, ratings, users
+from app.http.schemas.replies import Problem
 from app.logs import log
-from app.routes import intents, items, lists, models, operations, pages, ratings, users
-from app.schemas.replies import Problem
-from app.service import Service
+from app.serving.service import Service
 from app.settings import Settings
 
 HOT_ROUTERS = (lists.hot, ratings.hot)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ddcf_core.ratings import Ratings
-from training.readers import read_items, read_ratings
+from training.files import read_items, read_ratings
 
 FILES = {
     "yahoo-r3": "ratings.csv",

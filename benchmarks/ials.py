@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.histories import Histories
-from training.holdout import Holdout
-from training.protocol import Split
+from training.evaluation.holdout import Holdout
+from training.evaluation.splits import Split
 
 GRID: dict[str, tuple[float, ...]] = {
     "regularization": (1, 3, 10, 30, 100, 300),

@@ -8,14 +8,14 @@ import numpy as np
 from benchmarks import ials
 from benchmarks.datasets import data_argument, genres_of_ml_1m, heading, ratings_of, row
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model import Model
+from ddcf_core.model.tables import Model
 from ddcf_core.ratings import Ratings
 from ddcf_core.strategies import Query, recommend
-from training.baselines import tuned_ease
 from training.config import Config
-from training.metrics import padded, ranking_metrics
+from training.evaluation.baselines import tuned_ease
+from training.evaluation.metrics import padded, ranking_metrics
+from training.evaluation.splits import Split
 from training.pipeline import train_model
-from training.protocol import Split
 
 
 def steering(model: Model, split: Split) -> None:

@@ -9,10 +9,10 @@ import click
 
 from benchmarks import ials
 from benchmarks.datasets import FILES, TIMED, data_argument, heading, ratings_of, row
-from training.baselines import MULTI_VAE
 from training.config import PRESETS, Config
-from training.evaluation import BASELINES, Method, evaluate, learned
-from training.protocol import Split
+from training.evaluation.baselines import MULTI_VAE
+from training.evaluation.comparison import BASELINES, Method, evaluate, learned
+from training.evaluation.splits import Split
 
 CASES = [(name, False) for name in FILES] + [(name, True) for name in TIMED]
 DEPARTURES = (

@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from ddcf_core.errors import ArtifactError
-from ddcf_core.model import FORMAT_VERSION, Encoder, Links, Manifest, Model, Tables
+from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Links, Manifest, Model, Tables
 
 MANIFEST = "manifest.json"
 REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."

@@ -9,10 +9,10 @@ import numpy as np
 import orjson
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.encoders import Rated, embed, infer_intents
 from ddcf_core.histories import Histories, recency, row_norms
-from ddcf_core.kernels import weighted_sums
-from ddcf_core.model import Model
+from ddcf_core.model.encoders import Rated, embed, infer_intents
+from ddcf_core.model.kernels import weighted_sums
+from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.scale import liking
 

@@ -9,11 +9,11 @@ from tqdm import tqdm
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
 from ddcf_core.errors import ArtifactError, DDCFError
-from ddcf_core.model import Model
-from training import cluster
+from ddcf_core.model.tables import Model
 from training.config import Config
+from training.ddcf import cluster
+from training.evaluation.report import objection, report
 from training.pipeline import train_model
-from training.report import objection, report
 
 
 def run(store: Store, models: Path, config: Config, fresh: bool) -> None:

@@ -11,19 +11,21 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.histories import Histories
-from ddcf_core.model import Blend, Lineage, Manifest, Model, Scoring
+from ddcf_core.model.tables import Blend, Lineage, Manifest, Model, Scoring
 from ddcf_core.ratings import Ratings
-from training import cluster, links, matching, tuning
-from training.checkpoint import Checkpoint
 from training.config import Config
 from training.dataset import Dataset
-from training.export import export, renumbered, with_lookups, with_tables
+from training.ddcf import cluster, matching
+from training.ddcf.checkpoint import Checkpoint
+from training.ddcf.export import export, renumbered, with_lookups, with_tables
+from training.ddcf.fit import Trainer
+from training.ddcf.networks import Networks
+from training.ddcf.seeding import seeds_for
+from training.evaluation.holdout import Holdout
+from training.evaluation.metrics import channels_in_use
 from training.factors import taste_factors
-from training.fit import Trainer
-from training.holdout import Holdout
-from training.metrics import channels_in_use
-from training.networks import Networks
-from training.seeding import seeds_for
+from training.signals import blend as tuning
+from training.signals import links
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
 WATCHED_USERS = 1200  # scored after every epoch

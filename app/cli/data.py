@@ -15,7 +15,7 @@ from app.settings import Settings
 
 if TYPE_CHECKING:
     from ddcf_core.db import Store, User
-    from training.readers import ReadOptions
+    from training.files import ReadOptions
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 COLUMNS = {
@@ -35,7 +35,7 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_options(skip_bad_rows: bool, **arguments: Any) -> None:
-        from training.readers import ReadOptions
+        from training.files import ReadOptions
 
         columns = {name: arguments.pop(name) for name in COLUMNS}
         command(**arguments, options=ReadOptions(**columns, skip_bad_rows=skip_bad_rows))
@@ -65,7 +65,7 @@ def import_files(
     store: Store, ratings: Path | None, items: Path | None, options: ReadOptions, any_scale: bool = False
 ) -> None:
     """Import both files or neither, and say what was understood and stored."""
-    from training.readers import read_items, read_ratings
+    from training.files import read_items, read_ratings
 
     rating_file = read_ratings(ratings, options) if ratings else None
     item_file = read_items(items, options) if items else None
@@ -103,10 +103,10 @@ def import_(ratings: Path | None, items: Path | None, options: ReadOptions, any_
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def export(folder: Path) -> None:
     """Write ratings.csv and items.csv, which `import` reads back."""
-    from app import offline
+    from app.cli import exports
 
     with open_store(Settings.from_environment()) as store:
-        ratings, items = offline.export(store, every_user(store), folder)
+        ratings, items = exports.export(store, every_user(store), folder)
     click.echo(f"Wrote {ratings:,} ratings and {items:,} items to {folder}")
 
 
@@ -117,9 +117,9 @@ def export(folder: Path) -> None:
 @click.option("-n", type=click.IntRange(1, MAX_N), default=10, show_default=True, help="Items for each user.")
 def recommend(output: Path, n: int) -> None:
     """Write every user's list, as the service would give it."""
-    from app import offline
+    from app.cli import exports
 
     settings = Settings.from_environment()
     with open_store(settings) as store:
-        users = offline.recommend_all(store, every_user(store), settings.models, output, n)
+        users = exports.recommend_all(store, every_user(store), settings.models, output, n)
     click.echo(f"Wrote the lists of {users:,} users to {output}")

@@ -36,7 +36,7 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
 
     import uvicorn
 
-    from app.http.protocol import HttpProtocol
+    from app.http.connections import HttpProtocol
     from app.logs import LOG_CONFIG, log
 
     _check(settings, host, port)
@@ -78,7 +78,7 @@ def worker() -> Any:
 
 def _check(settings: Settings, host: str, port: int) -> None:
     """Find here, where a message is possible, what would make a worker die with a traceback."""
-    from app.http.guards import is_loopback
+    from app.http.keys import is_loopback
     from ddcf_core.db import Store
 
     if not (settings.api_key or settings.read_key or is_loopback(host)):
@@ -96,7 +96,7 @@ def _check(settings: Settings, host: str, port: int) -> None:
             f"Cannot listen on {host}:{port} ({cause}). Choose another --port or --host."
         ) from None
     if settings.redis_url:
-        from app.shared_cache import connect
+        from app.serving.shared_cache import connect
 
         connect(settings.redis_url)
     Store.open(settings.home, settings.database_url).close()

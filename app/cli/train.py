@@ -12,7 +12,7 @@ from app.cli.data import FILE, file_options, import_files, open_store
 from app.settings import Settings
 
 if TYPE_CHECKING:
-    from training.readers import ReadOptions
+    from training.files import ReadOptions
 
 preset_option = click.option(
     "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
@@ -39,8 +39,9 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Import any files, train on the database, and activate the model."""
-    from training import cluster, job
+    from training import job
     from training.config import Config
+    from training.ddcf import cluster
 
     chosen = Config.of(preset, config, seed=seed)
     settings = Settings.from_environment()
@@ -74,18 +75,18 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Score the model beside baselines, by the paper's protocol. Stores nothing."""
-    from training import evaluation
     from training.config import Config
-    from training.protocol import Split
-    from training.readers import read_ratings
+    from training.evaluation import comparison
+    from training.evaluation.splits import Split
+    from training.files import read_ratings
 
     chosen = Config.of(preset, config, seed=seed)
     file = read_ratings(ratings, options)
     table = file.table()
     click.echo(file.summary(), err=True)
-    results = evaluation.evaluate(
-        {"ddcf": evaluation.learned(chosen)} | evaluation.BASELINES,
+    results = comparison.evaluate(
+        {"ddcf": comparison.learned(chosen)} | comparison.BASELINES,
         (Split.of(table, by_time, chosen.seed + split) for split in range(splits)),
     )
     described = {"preset": preset, "splits": splits, "by_time": by_time, "methods": results}
-    click.echo(json.dumps(described, indent=2) if as_json else evaluation.table(results))
+    click.echo(json.dumps(described, indent=2) if as_json else comparison.table(results))

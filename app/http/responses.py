@@ -11,10 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from app.http.schemas.replies import Problem
 from app.limits import OverloadedError
-from app.live import NoModelError
 from app.logs import log
-from app.schemas.replies import Problem
+from app.serving.freshness import NoModelError
 from ddcf_core.catalogue import UnknownItemError
 from ddcf_core.db import DiskFullError, StorageError, UnknownModelError
 from ddcf_core.errors import ArtifactError, DDCFError

@@ -5,7 +5,7 @@ import sys
 import pyarrow.parquet
 import pytest
 
-from app.output import table_file
+from app.cli.table_files import table_file
 from ddcf_core.db import Rating
 from tests.support.product import Deployment
 

@@ -6,7 +6,7 @@ import pytest
 from ddcf_core import artifact
 from ddcf_core.errors import ArtifactError
 from tests.support.models import planted
-from training.export import with_tables
+from training.ddcf.export import with_tables
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.histories import Histories
+from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.profiles import Profile, fold_in, intents_of
 from ddcf_core.ratings import History
 from ddcf_core.scale import Scale
-from ddcf_core.scoring import personal_scores
 from tests.support.models import history_of, planted
-from training.export import with_tables
-from training.tuning import with_scoring
+from training.ddcf.export import with_tables
+from training.signals.blend import with_scoring
 
 ratings = st.dictionaries(st.integers(1, 330).map(str), st.tuples(st.integers(1, 5), st.integers(0, 3)))
 

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.errors import InputError
-from ddcf_core.explain import reasons
+from ddcf_core.lists.ranking import best
+from ddcf_core.lists.reasons import reasons
+from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.profiles import fold_in
-from ddcf_core.ranking import best
 from ddcf_core.ratings import History
-from ddcf_core.scoring import personal_scores
 from ddcf_core.strategies import Query, check_weights, recommend
 from tests.support.models import history_of, planted
-from training.tuning import with_scoring
+from training.signals.blend import with_scoring
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 

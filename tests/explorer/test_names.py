@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.artifact import load
-from ddcf_core.model import Model
-from ddcf_core.names import name_intents
+from ddcf_core.model.names import name_intents
+from ddcf_core.model.tables import Model
 from training import sample
 
 

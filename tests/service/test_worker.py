@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
-from app import live
+from app.http.schemas.requests import ListOptions
 from app.limits import MAX_SLOW_LISTS, OverloadedError
-from app.recommender import Ask
-from app.schemas.requests import ListOptions
-from app.service import Service
+from app.serving import freshness
+from app.serving.lists import Ask
+from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
@@ -142,8 +142,8 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
     async def swap():
         async with aclosing(Service(deployment.settings)) as service:
             await service.live.refresh()
-            monkeypatch.setattr(live, "SWAP_WAIT", 0.01)
-            monkeypatch.setattr(live, "load_warm", lambda _: loading.wait(30) and new)
+            monkeypatch.setattr(freshness, "SWAP_WAIT", 0.01)
+            monkeypatch.setattr(freshness, "load_warm", lambda _: loading.wait(30) and new)
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
             first = (await ask(service, "1"))["items"][0]["item_id"]

@@ -8,8 +8,8 @@ from ddcf_core.errors import InputError
 from ddcf_core.histories import Histories
 from tests.support.models import series, table, undated
 from training import sample
-from training.metrics import channels_in_use, ranking_metrics
-from training.protocol import Split
+from training.evaluation.metrics import channels_in_use, ranking_metrics
+from training.evaluation.splits import Split
 
 
 def pairs(split, histories, users=None):

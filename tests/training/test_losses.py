@@ -5,9 +5,9 @@ import math
 import pytest
 import torch
 
-from training import losses
-from training.batches import Sparse
-from training.networks import Gaussian, tailor
+from training.ddcf import losses
+from training.ddcf.batches import Sparse
+from training.ddcf.networks import Gaussian, tailor
 
 USERS, ITEMS, CHANNELS = 4, 6, 3
 RATINGS = {(0, 1): 1.0, (0, 4): 0.2, (1, 1): 0.6, (1, 2): 0.8, (1, 5): 0.4, (3, 0): 1.0}

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 
-from ddcf_core.encoders import infer_intents
-from ddcf_core.model import Blend
+from ddcf_core.lists.scoring import personal_scores
+from ddcf_core.model.encoders import infer_intents
+from ddcf_core.model.tables import Blend
 from ddcf_core.profiles import profiles_of
-from ddcf_core.scoring import personal_scores
 from tests.support.models import planted, series
-from training import links
-from training.batches import Batcher
 from training.config import Config
 from training.dataset import Dataset
-from training.export import export, renumbered
-from training.networks import Networks, tailor
-from training.seeding import seeds_for
-from training.tuning import with_scoring
+from training.ddcf.batches import Batcher
+from training.ddcf.export import export, renumbered
+from training.ddcf.networks import Networks, tailor
+from training.ddcf.seeding import seeds_for
+from training.signals import links
+from training.signals.blend import with_scoring
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

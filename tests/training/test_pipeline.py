@@ -10,10 +10,12 @@ from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.strategies import Query, recommend
 from tests.support.models import QUICK, history_of, planted, series, table, undated
-from training import batches, checkpoint, dataset, links, sample
+from training import dataset, sample
 from training.config import Config
-from training.fit import Trainer
+from training.ddcf import batches, checkpoint
+from training.ddcf.fit import Trainer
 from training.pipeline import train_model
+from training.signals import links
 
 SMALL = sample.generate(users=150, items=96, intents=4).ratings
 

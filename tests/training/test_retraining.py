@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from ddcf_core.artifact import load
-from ddcf_core.lineage import locate, pin
+from ddcf_core.model.lineage import locate, pin
 from tests.support.models import QUICK, planted
 from tests.support.processes import free_port
 from training import job
 from training.config import Config
+from training.evaluation.report import report
 from training.pipeline import train_model
-from training.report import report
 
 
 def intents_by_id(model):

@@ -1,0 +1,1 @@
+"""A router for each resource. Those named `hot` are called through app.http.hot_routes."""

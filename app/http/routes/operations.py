@@ -1,0 +1,35 @@
+"""Health and metrics."""
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+
+from app import metrics
+from app.http.schemas.replies import Health
+from app.serving.service import Served
+from ddcf_core.db import StorageError
+
+router = APIRouter(tags=["Operations"])
+OPEN: dict[str, list[str]] = {"security": []}
+
+
+@router.get("/healthz", openapi_extra=OPEN)
+async def alive() -> Health:
+    return {"status": "alive"}
+
+
+@router.get("/readyz", openapi_extra=OPEN)
+async def ready(service: Served) -> Health:
+    """200 when a model is loaded and the database answers, else 503."""
+    return {"status": "ready", "model": (await service.live.current()).model.id}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def prometheus_metrics(service: Served) -> PlainTextResponse:
+    database_up = True
+    try:
+        await service.live.refresh()
+    except StorageError:
+        database_up = False
+    model_id = service.live.catalogue.model.id if service.live.catalogue else None
+    text = await service.threads.for_reads(metrics.exposition, model_id, database_up)
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

@@ -1,0 +1,121 @@
+"""What clients send."""
+
+from typing import Annotated, NotRequired
+
+from pydantic import BaseModel, ConfigDict, FailFast, Field, StringConstraints, with_config
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypedDict
+
+from app import limits
+from app.http.schemas.fields import Id, LooseId, Name, Number, OneOrMany, Stars, Storable, Timestamp, Title
+
+Weights = Annotated[
+    dict[int, Number], Field(description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}])
+]
+Categories = Annotated[list[Name], Field(max_length=limits.MAX_CATEGORIES), FailFast(), OneOrMany]
+
+
+class Body(BaseModel):
+    """A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Page(BaseModel):
+    n: int = Field(10, ge=1, le=limits.MAX_N, description="How many entries")
+    offset: int = Field(0, ge=0, le=limits.MAX_OFFSET, description="How many to skip")
+
+
+class Filters(Page):
+    category: Categories = Field(default_factory=list, description="Only items in any of these")
+    exclude: Annotated[list[LooseId], Field(max_length=limits.MAX_EXCLUDED), FailFast(), OneOrMany] = Field(
+        default_factory=list, description="Item ids to leave out"
+    )
+
+
+class ListOptions(Filters):
+    diversity: float = Field(0, ge=0, le=1, description="Spreads the list over more intents")
+    explain: bool = Field(False, description="Adds the rated items that raised each item most")
+
+
+class UserListOptions(ListOptions):
+    intent: int | None = Field(None, description="Only this intent")
+
+
+class SimilarOptions(ListOptions):
+    user: Name | None = Field(None, description="Drops what this user has rated")
+
+
+class Mix(ListOptions, Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"weights": {"0": 0.7, "1": 0.3}, "n": 10}]})
+
+    weights: Weights
+    save: bool = Field(False, description="Makes this the user's standing mix")
+
+
+@with_config(extra="forbid")
+class VisitorRating(TypedDict):
+    item_id: Id
+    rating: Stars
+    timestamp: NotRequired[Timestamp | None]
+
+
+class Visit(ListOptions, Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": [{"item_id": "1", "rating": 5}]}]})
+
+    ratings: Annotated[list[VisitorRating], Field(max_length=limits.MAX_VISITOR_RATINGS), FailFast()]
+    weights: Weights | None = None
+
+
+class NewRating(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rating": 4.5}]})
+
+    rating: Stars
+    timestamp: Timestamp | None = None
+
+
+@with_config(extra="forbid")
+class BulkRating(VisitorRating):
+    user_id: Id
+
+
+class NewRatings(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"ratings": [{"user_id": "42", "item_id": "1", "rating": 4.5}]}]}
+    )
+
+    ratings: Annotated[list[BulkRating], Field(max_length=limits.MAX_BULK_RATINGS), FailFast()]
+
+
+class RatingsPage(Page):
+    n: int = Field(100, ge=1, le=limits.MAX_N, description="How many entries")
+
+
+class UserSearch(Page):
+    q: Annotated[str, Field(max_length=limits.MAX_ID), Storable] = Field("", description="The start of an id")
+
+
+class ItemSearch(Filters):
+    q: Annotated[str, Field(max_length=limits.MAX_ID), Storable] = Field("", description="Words of a title")
+    hidden: bool = Field(False, description="Lists hidden items too")
+
+
+class ItemFields(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"title": "Alien (1979)", "categories": ["Horror", "Sci-Fi"]}]}
+    )
+
+    title: Title | None = None
+    categories: Categories = Field(default_factory=list)
+    hidden: bool = False
+    # Tolerated, so that an item can be read, changed and sent back.
+    item_id: SkipJsonSchema[Id | None] = None
+    intent: SkipJsonSchema[object] = None
+    intents: SkipJsonSchema[object] = None
+
+
+class Renaming(Body):
+    name: (
+        Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Storable]
+        | None
+    ) = Field(description="null brings back the automatic name", examples=["Space operas"])

@@ -1,1 +1,0 @@
-"""A router for each resource. Those named `hot` are called through app.http.shortcuts."""

@@ -1,0 +1,1 @@
+"""One worker: batches, caches, the writer, and keeping in step with the database."""

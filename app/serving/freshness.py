@@ -1,0 +1,115 @@
+"""Keeps one worker's model and catalogue in step with the database."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from app import metrics
+from app.logs import log
+from app.serving.threads import Threads
+from ddcf_core.artifact import load
+from ddcf_core.catalogue import Catalogue
+from ddcf_core.db import Store
+from ddcf_core.errors import ArtifactError, DDCFError
+from ddcf_core.model.tables import Model
+from ddcf_core.profiles import fold_in
+from ddcf_core.ratings import History
+from ddcf_core.strategies import Query, recommend
+
+SWAP_WAIT = 0.5  # Seconds that requests wait for a new model; then the old one answers until it is ready.
+RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
+LARGE_CHANGE = 5_000  # Items; more than these would hold up the event loop.
+NO_MODEL = "There is no model yet. Run `ddcf train RATINGS`; the service picks the model up by itself."
+
+
+class NoModelError(DDCFError):
+    """Nothing can be recommended until a model is trained or repaired."""
+
+
+def load_warm(folder: Path) -> Model:
+    """Load a model and use it once, so that no request waits for a kernel to be compiled."""
+    model = load(folder)
+    if model.id != folder.name:
+        raise ArtifactError(f"The folder {folder.name} holds model {model.id}. Restore it, or train again.")
+    [profile] = fold_in(model, [History(model.item_ids[:1], [model.scale.high])])
+    recommend(model, [Query(profile), Query(profile, {0: 1.0}), Query(similar_to=0), Query()])
+    return model
+
+
+class Live:
+    def __init__(self, store: Store, models: Path, threads: Threads) -> None:
+        self._store, self._models, self._threads = store, models, threads
+        self.catalogue: Catalogue | None = None
+        self._updating = asyncio.Lock()
+        self._swap: asyncio.Task[None] | None = None
+        self._swap_began = 0.0
+        self._failure = NO_MODEL
+        self._failed_model: str | None = None
+        self._retry_at = 0.0
+
+    async def refresh(self, user_ids: Collection[str] = (), patient: bool = False) -> dict[str, int]:
+        """Catch up with every write committed so far. Returns the revisions of the known users.
+
+        Only a `patient` caller waits for a new model however long it takes to load.
+        """
+        state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
+        if self._wants_model(state.active_model):
+            await self._await_swap(patient or self.catalogue is None)
+        if self.catalogue and self.catalogue.revision != state.catalogue:
+            async with self._updating:
+                if self.catalogue.revision != state.catalogue:
+                    await self._update_items(self.catalogue)
+        return revisions
+
+    async def current(self) -> Catalogue:
+        await self.refresh()
+        return self.require()
+
+    def require(self) -> Catalogue:
+        if self.catalogue is None:
+            raise NoModelError(self._failure)
+        return self.catalogue
+
+    async def _update_items(self, catalogue: Catalogue) -> None:
+        revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
+        if revision < catalogue.revision or len(changed) > LARGE_CHANGE:  # A restored backup, or an import.
+            self.catalogue = await self._threads.for_lists(Catalogue.load, self._store, catalogue.model)
+        else:
+            catalogue.apply(revision, changed)
+
+    def _wants_model(self, model_id: str | None) -> bool:
+        if model_id is None or (self.catalogue and self.catalogue.model.id == model_id):
+            return False
+        return model_id != self._failed_model or time.monotonic() >= self._retry_at
+
+    async def _await_swap(self, patient: bool) -> None:
+        if self._swap is None or self._swap.done():
+            self._swap, self._swap_began = asyncio.create_task(self._follow_active_model()), time.monotonic()
+        left = self._swap_began + SWAP_WAIT - time.monotonic()
+        if patient or left > 0:
+            done, _ = await asyncio.wait([self._swap], timeout=None if patient else left)
+            for swap in done:
+                swap.result()  # Raises if the database failed meanwhile.
+
+    async def _follow_active_model(self) -> None:
+        # Read anew: what a request saw may be older than the model that has been loaded since.
+        while (model_id := await self._threads.for_lists(self._store.active_model)) and self._wants_model(
+            model_id
+        ):
+            try:
+                model = await self._threads.for_lists(load_warm, self._models / model_id)
+            except Exception as error:  # Whatever is wrong with it, the present model goes on serving.
+                return self._note_failure(model_id, error)
+            catalogue = await self._threads.for_lists(Catalogue.load, self._store, model)
+            async with self._updating:
+                self.catalogue, self._failed_model = catalogue, None
+            log.info("Model loaded", extra={"model": model_id})
+        return None
+
+    def _note_failure(self, model_id: str, error: Exception) -> None:
+        metrics.MODEL_FAILURES.inc()
+        if model_id != self._failed_model:
+            log.error("The active model cannot be loaded", extra={"model": model_id, "cause": str(error)})
+        self._failure, self._failed_model = str(error), model_id
+        self._retry_at = time.monotonic() + RETRY_SECONDS

@@ -1,0 +1,1 @@
+"""From scores to lists: ordering, mixes, diversity and reasons."""

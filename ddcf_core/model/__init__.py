@@ -1,0 +1,1 @@
+"""A trained model: its tables, its encoders, and its intents' lineage and names."""

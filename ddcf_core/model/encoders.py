@@ -1,0 +1,58 @@
+"""The two encoders at inference: the NumPy twins of `training.ddcf.networks`, at their posterior means."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.histories import Histories, recency, row_norms, starts_of
+from ddcf_core.model.kernels import tailored, weighted_sums
+from ddcf_core.model.tables import Encoder, Model
+
+
+class Rated(NamedTuple):
+    """One user's ratings, newest first, weighted for scoring."""
+
+    items: Ints
+    weights: Floats  # strength × recency
+    likings: Floats  # liking × recency
+    deviations: Floats  # from the user's mean strength, × recency / √norm
+    latest: Floats  # weights of the first few items, for the sequel links
+    norm: float  # of the recencies alone, so that low ratings stay low after normalising
+
+
+def activate(hidden: Floats) -> Floats:
+    """SiLU, written with tanh so that it cannot overflow."""
+    half = hidden * np.float32(0.5)
+    return np.asarray(half + half * np.tanh(half))
+
+
+def encode(encoder: Encoder, starts: Ints, items: Ints, inputs: Floats) -> Floats:
+    hidden = weighted_sums(starts, items, inputs, encoder.embeddings) + encoder.hidden_bias
+    return activate(hidden) @ encoder.output + encoder.output_bias
+
+
+def infer_intents(model: Model, histories: Histories) -> Floats:
+    """γ [users, K] (Equation 5). It sees which items were rated and when, not how well."""
+    scoring = model.manifest.scoring
+    inputs = recency(histories.ago, scoring.half_life) * (histories.strengths >= scoring.intent_floor)
+    inputs /= np.repeat(row_norms(inputs, histories.starts), histories.lengths)
+    logits = encode(model.tables.intent, histories.starts, histories.items, inputs)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def tailor(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> tuple[Ints, Ints, Floats]:
+    """The tailored inputs R_il (Section 3.3), one sparse row per pair of user and channel."""
+    starts = starts_of([len(user.items) for user in users])
+    items = np.concatenate([user.items for user in users])
+    weights = np.concatenate([user.weights for user in users])
+    norms = np.array([user.norm for user in users], np.float32)
+    phi, context = model.tables.phi, model.manifest.scoring.context
+    return starts, items, tailored(starts, items, weights, np.array(channels, np.int32), norms, phi, context)
+
+
+def embed(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> Floats:
+    """u_il [pairs, d] (Equation 9), for each pair of user and channel."""
+    return encode(model.tables.preference, *tailor(model, users, channels))

@@ -1,0 +1,1 @@
+"""The paper: its networks, losses and training loop."""

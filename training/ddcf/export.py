@@ -1,0 +1,83 @@
+"""From torch networks to the NumPy tables that inference reads."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.histories import Histories
+from ddcf_core.model.encoders import infer_intents
+from ddcf_core.model.tables import Encoder, Manifest, Model, Tables
+from training.dataset import Dataset
+from training.ddcf import networks
+from training.signals.links import no_links
+
+SHRINKAGE = 5  # An item with this many ratings counts as half as similar as its vectors say.
+
+
+@torch.no_grad()
+def export(
+    trained: networks.Networks, temperature: float, manifest: Manifest, dataset: Dataset, histories: Histories
+) -> Model:
+    """The networks as a model that can score. It has no links or lookup tables yet."""
+    everything, nothing = slice(None), np.zeros((0, 0), np.float32)
+    tables = Tables(
+        gamma=nothing,
+        fingerprints=np.zeros(0, np.uint64),
+        phi=_array(trained.intent.log_phi(everything, temperature).exp()),
+        beta=_array(trained.intent.log_beta(everything).exp()),
+        v=_array(trained.preference.v),
+        bias=_array(trained.preference.bias),
+        taste=np.zeros((len(dataset.item_ids), 0), np.float32),
+        counts=dataset.counts(histories),
+        likes=dataset.counts(dataset.likes(histories)),
+        likeness=nothing,
+        intent=_encoder(trained.intent.encoder, 1 / temperature),
+        preference=_encoder(trained.preference.encoder, 1),
+        neighbours=no_links(len(dataset.item_ids)),
+        sequels=no_links(len(dataset.item_ids)),
+    )
+    return Model(manifest, dataset.user_ids, dataset.item_ids, tables)
+
+
+def with_tables(model: Model, **tables: object) -> Model:
+    return replace(model, tables=model.tables._replace(**tables))  # type: ignore[arg-type]
+
+
+def with_lookups(model: Model, histories: Histories) -> Model:
+    """Add each user's γ, and the vectors for similar items."""
+    tables = model.tables
+    # √φ gives the Bhattacharyya similarity, and the cosine of v tells items of one channel apart.
+    direction = functional.normalize(torch.from_numpy(tables.v - tables.v.mean(axis=0))).numpy()
+    trust = tables.counts / (tables.counts + SHRINKAGE)
+    likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
+    gamma, fingerprints = infer_intents(model, histories), histories.fingerprints(model.timed)
+    return with_tables(model, gamma=gamma, fingerprints=fingerprints, likeness=likeness)
+
+
+def renumbered(model: Model, order: Ints) -> Model:
+    """The same model, with its channel `order[k]` as channel k."""
+    tables = model.tables
+    intent = tables.intent._replace(
+        output=tables.intent.output.take(order, axis=1), output_bias=tables.intent.output_bias[order]
+    )
+    return with_tables(
+        model, phi=tables.phi.take(order, axis=1), beta=tables.beta.take(order, axis=1), intent=intent
+    )
+
+
+def _encoder(encoder: networks.Encoder, output_gain: float) -> Encoder:
+    """With the constant factors folded into the weights."""
+    return Encoder(
+        _array(networks.INPUT_GAIN * encoder.embeddings),
+        _array(encoder.hidden_bias),
+        _array(output_gain * encoder.mean.weight.T),
+        _array(output_gain * encoder.mean.bias),
+    )
+
+
+def _array(tensor: Tensor) -> Floats:
+    return tensor.cpu().numpy().copy()

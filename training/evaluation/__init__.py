@@ -1,0 +1,1 @@
+"""Splits, metrics and baselines, and the report of a training run."""

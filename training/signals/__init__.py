@@ -1,0 +1,1 @@
+"""What each signal learns, and the blend of them all."""
