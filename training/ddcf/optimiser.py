@@ -12,7 +12,11 @@ AVERAGE_STEPS = 50
 
 
 class Optimiser:
-    """Calls torch's functional AdamW: its optimiser classes load the compiler, which takes a second."""
+    """Calls torch's functional AdamW.
+
+    Its `AdamW` class loads the compiler, which costs every training 0.8 s of CPU and 60 MB (torch 2.13).
+    Its `AveragedModel` has one step count for all weights, but the two networks start at different times.
+    """
 
     def __init__(self, networks: Networks, learning_rate: float) -> None:
         self.networks, self.learning_rate = networks, learning_rate
