@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from ddcf_core.arrays import Mask
-from ddcf_core.db import Item, Store
+from ddcf_core.db import Store
 from ddcf_core.errors import InputError
+from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
 from ddcf_core.strategies import Query, check_weights

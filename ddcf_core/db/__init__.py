@@ -2,7 +2,6 @@
 
 from ddcf_core.db.database import DiskFullError, StorageError
 from ddcf_core.db.imports import Imported
-from ddcf_core.db.items import Item, ItemEdit
 from ddcf_core.db.models import ModelRecord, UnknownModelError
 from ddcf_core.db.ratings import Rating
 from ddcf_core.db.store import Store
@@ -11,8 +10,6 @@ from ddcf_core.db.users import State, User
 __all__ = [
     "DiskFullError",
     "Imported",
-    "Item",
-    "ItemEdit",
     "ModelRecord",
     "Rating",
     "State",

@@ -10,11 +10,12 @@ from sqlalchemy import Connection, insert, select, text
 
 from ddcf_core.arrays import Floats
 from ddcf_core.db.database import MICROSECONDS, UNDATED, Columns, Queries, now
-from ddcf_core.db.items import Item, ItemEdit, put_items, stored_items
+from ddcf_core.db.items import put_items, stored_items
 from ddcf_core.db.merge import FILE, merge
 from ddcf_core.db.tables import forgotten, imports, ratings
 from ddcf_core.db.users import forgotten_times
 from ddcf_core.errors import InputError
+from ddcf_core.items import Item, ItemEdit
 from ddcf_core.ratings import Ratings
 from ddcf_core.scale import Scale
 
@@ -70,17 +71,17 @@ class ImportQueries(Queries):
 
     def _import_items(self, connection: Connection, rows: Sequence[ItemEdit]) -> int:
         """A row that a file has brought before is passed over, so that live edits and deletions stay."""
-        edits = list({row[0]: row for row in rows}.values())
+        edits = list({row.id: row for row in rows}.values())
         changed = 0
         for start in range(0, len(edits), CHUNK):
             chunk = edits[start : start + CHUNK]
-            stored = stored_items(self._db, connection, [edit[0] for edit in chunk])
+            stored = stored_items(self._db, connection, [edit.id for edit in chunk])
             news = []
             for edit in chunk:
                 digest = int.from_bytes(hashlib.sha256(orjson.dumps([*edit])).digest()[:7])
-                old, old_digest = stored.get(edit[0], (None, None))
+                old, old_digest = stored.get(edit.id, (None, None))
                 if digest != old_digest:
-                    new = (old or Item(edit[0])).edited(*edit[1:])
+                    new = (old or Item(edit.id)).edited(edit)
                     news.append((new, digest))
                     changed += new != old
             if news:

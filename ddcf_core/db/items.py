@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from sqlalchemy import Connection, Text, and_, bindparam, cast, func, select, update
@@ -10,6 +10,7 @@ from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Database, Queries, as_json, new_revision, now
 from ddcf_core.db.tables import items, state
+from ddcf_core.items import Item, ItemEdit
 
 ITEMS = select(items.c.id, items.c.title, cast(items.c.categories, Text), items.c.hidden, items.c.deleted)
 PUT = """
@@ -25,24 +26,6 @@ REVISE_RATERS = """
 DELETE_RATINGS = """
     UPDATE ratings SET rating = NULL, dated = FALSE, rated_at = {greatest}(rated_at, :now)
     WHERE item_id = :item_id AND user_id IN (SELECT id FROM users WHERE revision = :revision)"""
-
-ItemEdit = tuple[str, str | None, Sequence[str] | None, bool | None]  # As Item; None keeps a field.
-
-
-class Item(NamedTuple):
-    id: str
-    title: str = ""
-    categories: tuple[str, ...] = ()
-    hidden: bool = False
-    deleted: bool = False
-
-    def edited(self, title: str | None, categories: Sequence[str] | None, hidden: bool | None) -> "Item":
-        return Item(
-            self.id,
-            self.title if title is None else title,
-            self.categories if categories is None else tuple(categories),
-            self.hidden if hidden is None else hidden,
-        )
 
 
 class ItemQueries(Queries):
@@ -118,7 +101,7 @@ class ItemQueries(Queries):
             old = _find(connection, item_id)
             if not (old or create):
                 return None
-            new = (old or Item(item_id)).edited(title, categories, hidden)
+            new = (old or Item(item_id)).edited(ItemEdit(item_id, title, categories, hidden))
             if new != old:
                 put_items(self._db, connection, [(new, None)])
         return new, old is None

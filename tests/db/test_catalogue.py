@@ -1,6 +1,7 @@
 import pytest
 
-from ddcf_core.db import Item, Rating, UnknownModelError
+from ddcf_core.db import Rating, UnknownModelError
+from ddcf_core.items import Item, ItemEdit
 from tests.db.helpers import standing
 
 
@@ -38,7 +39,7 @@ def test_deleting_an_item_takes_its_ratings_until_it_is_rated_again(store):
 
 def test_search_ignores_case_accents_and_word_order(store):
     titles = ["Les Misérables", "The Star Wars Story", "Star Wars", "100% Wolf", "Star Trek"]
-    store.import_data(items=[(str(number), title, None, None) for number, title in enumerate(titles)])
+    store.import_data(items=[ItemEdit(str(number), title) for number, title in enumerate(titles)])
     store.delete_item("4")
 
     def found(query, limit=10, offset=0):
@@ -57,7 +58,7 @@ def test_search_filters_before_paging(store):
         ("b", "Film", ["Drama", "War"], True),
         ("c", "Film", [], False),
     ]
-    store.import_data(items=rows)
+    store.import_data(items=[ItemEdit(*row) for row in rows])
 
     def found(**filters):
         return [item.id for item in store.search_items("film", 2, **filters)]

@@ -2,8 +2,9 @@ import time
 
 import pytest
 
-from ddcf_core.db import Imported, Item, Rating
+from ddcf_core.db import Imported, Rating
 from ddcf_core.errors import InputError
+from ddcf_core.items import Item, ItemEdit
 from tests.db.helpers import batch, standing
 
 
@@ -55,7 +56,7 @@ def test_a_failed_import_writes_nothing(store):
         raise InputError("line 2 is bad")
 
     with pytest.raises(InputError, match="line 2"):
-        store.import_data(reading(), [("a", "Title", None, None)])
+        store.import_data(reading(), [ItemEdit("a", "Title")])
     assert (standing(store), store.items()) == ({}, (0, []))
     assert store.import_data([batch(("u", "a", 4))]) == Imported(ratings=1)
 
@@ -84,7 +85,7 @@ def test_a_file_on_another_scale_is_refused(store, values):
 
 
 def test_an_item_file_keeps_the_fields_it_lacks_and_later_edits(store):
-    rows = [("a", "Alien", ("Horror",), None), ("b", "Brazil", ("Comedy",), None), ("c", "Cube", (), None)]
+    rows = [ItemEdit("a", "Alien", ("Horror",)), ItemEdit("b", "Brazil", ("Comedy",)), ItemEdit("c", "Cube")]
     store.edit_item("a", hidden=True)
     assert store.import_data(items=rows) == Imported(items=3)
     store.edit_item("b", title="Brazil (1985)")
@@ -92,5 +93,5 @@ def test_an_item_file_keeps_the_fields_it_lacks_and_later_edits(store):
     before = store.items()
     assert store.import_data(items=rows) == Imported()
     assert store.items() == before
-    store.import_data(items=[("a", "Aliens", None, None)])
+    store.import_data(items=[ItemEdit("a", "Aliens")])
     assert store.item("a") == Item("a", "Aliens", ("Horror",), hidden=True)

@@ -17,6 +17,7 @@ from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
+from ddcf_core.items import ItemEdit
 from tests.support.processes import eventually
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
@@ -110,7 +111,8 @@ def test_a_hidden_items_title_leaves_the_intents_names(trained, tmp_path):
         async with aclosing(Service(trained.copy(tmp_path / "home").settings)) as service:
             _, items = service.store.items()
             for hidden in (False, True):
-                service.store.import_data([], [(item.id, f"Title {item.id}", (), hidden) for item in items])
+                edits = [ItemEdit(item.id, f"Title {item.id}", (), hidden) for item in items]
+                service.store.import_data(items=edits)
                 names.append(await service.names.of(await service.live.current()))
 
     names = []

@@ -14,6 +14,7 @@ from app.cli import main
 from app.settings import Settings
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
+from ddcf_core.items import ItemEdit
 from tests.support.processes import Server, free_port
 
 DDCF = [sys.executable, "-m", "app"]
@@ -90,7 +91,7 @@ class Deployment:
             return other
         shutil.copytree(self.settings.models, other.settings.models)
         with self.store() as source, other.store() as target:
-            target.import_data([source.load_ratings()], [item[:4] for item in source.items()[1]])
+            target.import_data([source.load_ratings()], [ItemEdit(*item[:4]) for item in source.items()[1]])
             for record in reversed(source.models()):
                 target.add_model(record.id, record.users, record.items, record.metrics, record.rejected)
             target.activate_model(source.active_model())

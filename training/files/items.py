@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ddcf_core.errors import InputError
+from ddcf_core.items import ItemEdit
 from ddcf_core.spreadsheet import split_categories, unescape
 from training.files.cells import (
     checked,
@@ -27,18 +28,9 @@ from training.files.times import looks_like_times
 ROLES = (ID, TITLE, CATEGORIES, HIDDEN)
 
 
-class ItemRow(NamedTuple):
-    """None means that the file has no such column."""
-
-    item_id: str
-    title: str | None
-    categories: tuple[str, ...] | None
-    hidden: bool | None
-
-
 @dataclass(frozen=True)
 class ItemFile:
-    rows: list[ItemRow]  # one per id
+    rows: list[ItemEdit]  # one per id
     lines: list[str]
 
     def summary(self) -> str:
@@ -54,21 +46,21 @@ def read_items(path: Path, options: ReadOptions | None = None) -> ItemFile:
         read_categories = category_reader(table, columns.get(CATEGORIES))
         readers: list[Callable[[str], object]] = [read_id, read_text, read_categories, read_flag]
         wanted = {at: read for at, read in zip(positions, readers, strict=True) if at is not None}
-        rows: list[ItemRow] = []
+        rows: list[ItemEdit] = []
         for block in table.blocks(wanted, options.skip_bad_rows, pad=True):
             absent: Any = [None] * max(map(len, block.values()))
-            rows += map(ItemRow, *(absent if at is None else block[at] for at in positions))
-    items = list({row.item_id: row for row in rows}.values())
+            rows += map(ItemEdit, *(absent if at is None else block[at] for at in positions))
+    items = list({row.id: row for row in rows}.values())
     heading = f"{path} ({table.source.format})"
     return ItemFile(items, [heading, columns.describe(ROLES), *describe(items, len(rows)), *table.notes()])
 
 
-def describe(items: list[ItemRow], rows: int) -> Iterator[str]:
+def describe(items: list[ItemEdit], rows: int) -> Iterator[str]:
     counts = f"{len(items):,} items"
     if categories := {name for item in items for name in item.categories or ()}:
         counts += f" in {len(categories):,} categories"
     if items and items[0].title:
-        counts += f", such as {items[0].item_id!r}: {items[0].title[:80]!r}"
+        counts += f", such as {items[0].id!r}: {items[0].title[:80]!r}"
     yield counts
     if rows > len(items):
         yield f"{rows - len(items):,} repeated ids; the last row of each stands"
