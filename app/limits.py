@@ -4,8 +4,6 @@ from ddcf_core.errors import DDCFError
 
 MIB = 1 << 20
 
-MAX_ID = 256
-MAX_TITLE = 2_000
 MAX_CATEGORIES = 100
 MAX_N = 1_000
 MAX_OFFSET = 2**31 - 1

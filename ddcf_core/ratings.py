@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from ddcf_core.arrays import Floats, Ints, Mask
+
+
+class Rating(NamedTuple):
+    user_id: str
+    item_id: str
+    value: float
+    time: float | None = None  # Epoch seconds; None means now.
 
 
 class History(NamedTuple):
@@ -34,3 +43,18 @@ class Ratings:
         """Some of the rows, with the same vocabularies."""
         columns = ("users", "items", "values", "times")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+
+
+def newest(pairs: Ints, times: Floats) -> Ints:
+    """The rows that stand, in order: the newest of each pair. NaN is newest, and later rows win ties."""
+    order = np.lexsort((times, pairs))
+    return np.sort(order[np.diff(pairs[order], append=-1) != 0])
+
+
+def standing(ratings: Sequence[Rating]) -> Sequence[Rating]:
+    """The newest rating of each pair."""
+    numbers = {rating[:2]: number for number, rating in enumerate(ratings)}
+    if len(numbers) == len(ratings):
+        return ratings
+    pairs = np.array([numbers[rating[:2]] for rating in ratings])
+    return [ratings[row] for row in newest(pairs, np.array([rating.time for rating in ratings], float))]

@@ -3,9 +3,9 @@
 from ddcf_core.db.database import DiskFullError, StorageError
 from ddcf_core.db.imports import Imported
 from ddcf_core.db.models import ModelRecord, UnknownModelError
-from ddcf_core.db.ratings import Rating
 from ddcf_core.db.store import Store
 from ddcf_core.db.users import State, User
+from ddcf_core.ratings import Rating
 
 __all__ = [
     "DiskFullError",

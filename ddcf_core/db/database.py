@@ -73,9 +73,9 @@ class Database(ABC):
 
     @abstractmethod
     def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
-        """Fill a temporary table `incoming` (user_id, item_id, rating, rated_at) without blocking anyone.
+        """Fill a temporary table `arriving` (user_id, item_id, rating, rated_at, number), blocking no one.
 
-        It holds the newest row of each pair, which is the later one on a tie.
+        Also make an empty one, `incoming`, of the first four columns.
         """
 
     @abstractmethod

@@ -24,6 +24,9 @@ SAMPLE = 50_000
 ENOUGH_TO_JUDGE = 50  # Fewer ratings than this do not show their scale.
 CLASHING_SHARE = 0.2
 
+KEEP_NEWEST = """
+    INSERT INTO incoming SELECT {first_of_pair} user_id, item_id, rating, rated_at FROM arriving
+    ORDER BY user_id, item_id, rated_at DESC, number DESC"""
 # The bulk of a repeated import goes here, before any live write has to wait.
 DROP_KNOWN = """
     DELETE FROM incoming AS excluded WHERE EXISTS (
@@ -49,7 +52,9 @@ class ImportQueries(Queries):
         with self._db.reading(patient=True) as connection:
             try:
                 self._db.stage(connection, _columns(batches, digest))
-                pairs = connection.execute(text("SELECT count(*) FROM incoming")).scalar_one()
+                pairs = connection.execute(self._db.sql(KEEP_NEWEST)).rowcount
+                if not self._db.embedded:
+                    connection.exec_driver_sql("ANALYZE incoming")
                 # The very same file again is no news, even if another file has come in between.
                 seen = select(imports).where(imports.c.digest == digest.hexdigest())
                 is_replay = bool(connection.scalar(seen))

@@ -52,6 +52,7 @@ class PostgreSQL(Database):
         "greatest": "greatest",
         "list_of": "json_build_array",
         "by_item": "ORDER BY item_id",
+        "first_of_pair": "DISTINCT ON (user_id, item_id)",
         "rows": """(
             SELECT number - 1 AS number,
                 (cells ->> 0) COLLATE "C" AS user_id, (cells ->> 1) COLLATE "C" AS item_id,
@@ -123,7 +124,10 @@ class PostgreSQL(Database):
     def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
         connection.exec_driver_sql(
             """CREATE TEMPORARY TABLE arriving (user_id text COLLATE "C", item_id text COLLATE "C",
-            rating float8, rated_at bigint, number bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000))"""
+            rating float8, rated_at bigint, number bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000));
+            CREATE TEMPORARY TABLE incoming AS SELECT user_id, item_id, rating, rated_at FROM arriving;
+            CREATE INDEX ON incoming (user_id);
+            SET LOCAL work_mem = '64MB'"""
         )
         command = "COPY arriving (user_id, item_id, rating, rated_at) FROM STDIN (FORMAT BINARY)"
         with Impatient.of(connection).cursor().copy(command) as copy:
@@ -131,15 +135,6 @@ class PostgreSQL(Database):
             for columns in batches:
                 for row in zip(*columns, strict=True):
                     copy.write_row(row)
-        connection.exec_driver_sql(
-            """SET LOCAL work_mem = '64MB';
-            CREATE TEMPORARY TABLE incoming AS
-                SELECT DISTINCT ON (user_id, item_id) user_id, item_id, rating, rated_at FROM arriving
-                ORDER BY user_id, item_id, rated_at DESC, number DESC;
-            DROP TABLE arriving;
-            CREATE INDEX ON incoming (user_id);
-            ANALYZE incoming"""
-        )
 
     def after_import(self, connection: Connection) -> None:
         connection.exec_driver_sql("ANALYZE ratings, users, items")

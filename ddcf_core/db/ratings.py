@@ -1,7 +1,6 @@
 """Live ratings."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import orjson
 from sqlalchemy import Connection, func, select, update
@@ -10,6 +9,7 @@ from ddcf_core.db.database import MICROSECONDS, UNDATED, Queries, as_json, new_r
 from ddcf_core.db.merge import LIVE, merge
 from ddcf_core.db.tables import ratings, users
 from ddcf_core.db.users import forgotten_times
+from ddcf_core.ratings import Rating, standing
 
 NEWS = f"""
     SELECT CAST({{array_of}}(number) AS text)
@@ -21,13 +21,6 @@ DELETE = """
 
 Pair = tuple[str, str]
 Round = dict[Pair, tuple[float, int, int]]  # The value, the time, and the number of the write.
-
-
-class Rating(NamedTuple):
-    user_id: str
-    item_id: str
-    value: float
-    time: float | None = None  # Epoch seconds; None means now.
 
 
 class RatingQueries(Queries):
@@ -77,12 +70,10 @@ def _rounds(writes: Sequence[Sequence[Rating]]) -> Iterator[Round]:
     """Join consecutive writes until a pair comes again, since a statement may touch a row only once."""
     joined: Round = {}
     for number, write in enumerate(writes):
-        newest: Round = {}
-        for user_id, item_id, value, seconds in write:
-            pair = user_id, item_id
-            time = UNDATED if seconds is None else round(seconds * MICROSECONDS)
-            if pair not in newest or newest[pair][1] <= time:
-                newest[pair] = value, time, number
+        newest: Round = {
+            (user_id, item_id): (value, UNDATED if time is None else round(time * MICROSECONDS), number)
+            for user_id, item_id, value, time in standing(write)
+        }
         if not joined.keys().isdisjoint(newest):
             yield joined
             joined = {}

@@ -25,14 +25,12 @@ BEGIN_STAGING = """
     PRAGMA temp.secure_delete = OFF;
     PRAGMA cache_size = -8000;
     PRAGMA threads = 2;
-    CREATE TEMPORARY TABLE arriving (user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT);
-    BEGIN;
-"""
-END_STAGING = """
+    CREATE TEMPORARY TABLE arriving (
+        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT, number INTEGER PRIMARY KEY);
     CREATE TEMPORARY TABLE incoming (
-        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT, PRIMARY KEY (user_id, item_id)
-    ) WITHOUT ROWID;
-    REPLACE INTO incoming SELECT * FROM arriving ORDER BY user_id, item_id, rated_at, rowid;
+        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT,
+        PRIMARY KEY (user_id, item_id) ON CONFLICT IGNORE) WITHOUT ROWID;
+    BEGIN;
 """
 ROWS_PER_INSERT = 200  # Three times as quick as one statement for each row.
 
@@ -47,6 +45,7 @@ class SQLite(Database):
         "greatest": "max",
         "list_of": "json_array",
         "by_item": "",  # A user's rows are stored in that order.
+        "first_of_pair": "",  # The table's key sees to it.
         "rows": """(
             SELECT key AS number,
                 json_extract(value, '$[0]') AS user_id, json_extract(value, '$[1]') AS item_id,
@@ -125,8 +124,9 @@ class SQLite(Database):
             for start in range(0, len(cells), 4 * ROWS_PER_INSERT):
                 part = cells[start : start + 4 * ROWS_PER_INSERT]
                 marks = ",".join(["(?,?,?,?)"] * (len(part) // 4))
-                driver.execute(f"INSERT INTO arriving VALUES {marks}", part)
-        driver.executescript(END_STAGING)
+                driver.execute(
+                    f"INSERT INTO arriving (user_id, item_id, rating, rated_at) VALUES {marks}", part
+                )
 
     def after_import(self, connection: Connection) -> None:
         """Nothing: every query follows a primary key, so the planner needs no statistics."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from ddcf_core.limits import MAX_ID, MAX_TITLE
 from ddcf_core.scale import LARGEST_RATING
 from ddcf_core.spreadsheet import unescape
 from training.files.rows import Rounded
@@ -11,7 +12,6 @@ NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-LONGEST_ID, LONGEST_TEXT = 256, 10_000
 
 
 def shown(cell: str) -> str:
@@ -39,7 +39,7 @@ def read_rating(cell: str) -> float:
     return value
 
 
-def checked(text: str, longest: int = LONGEST_TEXT) -> str:
+def checked(text: str, longest: int = MAX_TITLE) -> str:
     if len(text) > longest:
         raise ValueError(f"{shown(text)} is longer than the limit of {longest:,} characters")
     if UNSTORABLE.search(text):
@@ -56,7 +56,7 @@ def read_id(cell: str) -> str:
         raise ValueError(f"{cell} was stored as a number too long to keep its digits; store ids as text")
     if not cell.strip():
         raise ValueError("the cell is empty")
-    return checked(unescape(cell.strip()), LONGEST_ID)
+    return checked(unescape(cell.strip()), MAX_ID)
 
 
 def read_flag(cell: str) -> bool:

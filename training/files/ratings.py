@@ -9,7 +9,7 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.errors import InputError
-from ddcf_core.ratings import Ratings
+from ddcf_core.ratings import Ratings, newest
 from training.files.cells import read_id, read_rating
 from training.files.counts import Tally
 from training.files.names import ITEM, RATING, TIME, TITLE, USER
@@ -100,13 +100,11 @@ class RatingFile:
         return (self._ratings(*arrays) for arrays in self._arrays())
 
     def table(self) -> Ratings:
-        """The newest rating of each pair. As in an import, undated is newest, and later rows win ties."""
+        """The newest rating of each pair. Undated ones come after all others."""
         users, items, values, times = map(np.concatenate, zip(*self._arrays(), strict=True))
         times[np.isnan(times)] = np.fmax.reduce(times, initial=-1) + 1
-        pairs = users.astype(np.int64) << 32 | items
-        order = np.lexsort((times, pairs))
-        newest = np.sort(order[np.append(np.diff(pairs[order]) != 0, True)])
-        return self._ratings(users[newest], items[newest], values[newest], times[newest])
+        rows = newest(users.astype(np.int64) << 32 | items, times)
+        return self._ratings(users[rows], items[rows], values[rows], times[rows])
 
     def _describe(self, tally: Tally) -> list[str]:
         scale = f"scale: {tally.lowest:g} to {tally.highest:g}"

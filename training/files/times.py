@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 
+from ddcf_core.times import DAY, from_digits, from_epoch, from_iso, seconds
 from training.files.cells import is_number, mostly, read_number, reads, shown
 
 Reader = Callable[[str], float]
@@ -19,45 +20,19 @@ CLOCK = re.compile(
     r"[ T](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?([AP]M)?\s?(?:UTC|GMT)?(Z|[+-]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
-EPOCH = datetime(1970, 1, 1)
-DAY = 86_400
 SERIAL_EPOCH, SERIAL_DAYS = 25_569, (32_874, 54_789)  # A spreadsheet's numbers for 1970, 1990 and 2050.
-SECONDS_BELOW = 253_402_300_800  # The year 10000. Larger numbers count milliseconds or finer.
 
 
-def seconds(moment: datetime) -> float:
-    """A time without a zone is UTC, so that a file reads the same on every machine."""
-    return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
-
-
-def from_epoch(text: str) -> float:
+def from_number(text: str) -> float:
     try:
-        value = float(text)
+        return from_epoch(text)
     except ValueError:
-        value = read_number(text)
-    if 0 <= value < SECONDS_BELOW:
-        return value
-    for per_second in (1e3, 1e6, 1e9):
-        if 0 <= value / per_second < SECONDS_BELOW:
-            return value / per_second
-    raise ValueError(text)
+        return from_epoch(read_number(text))
 
 
 def from_serial(text: str) -> float:
-    days = from_epoch(text)
+    days = from_number(text)
     return round((days - SERIAL_EPOCH) * DAY) if days < 2 * SERIAL_DAYS[1] else days
-
-
-def from_digits(text: str) -> float:
-    if not re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):
-        raise ValueError(text)
-    return from_iso(f"{text[:8]}T{text[8:] or '00'}")
-
-
-def from_iso(text: str) -> float:
-    if text.isdigit():  # 1701011212 would pass for a day in 1701.
-        raise ValueError(text)
-    return seconds(datetime.fromisoformat(text))
 
 
 def from_format(pattern: str, text: str) -> float:
@@ -111,19 +86,19 @@ def readers_for(cells: Sequence[str]) -> list[Reader]:
     if mostly(is_number, cells):
         if mostly(partial(reads, from_digits), cells):
             return [first_of(from_digits)]
-        numbers = [from_epoch(cell) for cell in cells if reads(from_epoch, cell)]
+        numbers = [from_number(cell) for cell in cells if reads(from_number, cell)]
         if numbers and all(SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1] for number in numbers):
             return [first_of(from_serial, from_iso)]
-        plain = first_of(from_epoch, from_iso)
+        plain = first_of(from_number, from_iso)
     else:
-        plain = first_of(from_iso, from_epoch)
+        plain = first_of(from_iso, from_number)
     others = [cell for cell in cells if not reads(plain, cell)]
     calendars = [partial(from_calendar, pattern) for pattern in DATES]
     readable = [cell for cell in others if any(reads(calendar, cell) for calendar in calendars)]
     if not readable:
         return [plain]
     fitting = [calendar for calendar in calendars if all(reads(calendar, cell) for cell in readable)]
-    return [first_of(calendar, from_iso, from_epoch) for calendar in fitting]
+    return [first_of(calendar, from_iso, from_number) for calendar in fitting]
 
 
 def looks_like_times(cells: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ from app.serving.lists import Ask
 from app.serving.service import service_of
 from app.serving.writer import off_scale
 from ddcf_core.model.mixes import pinned
-from ddcf_core.ratings import History
+from ddcf_core.ratings import History, Rating, standing
 from ddcf_core.strategies import check_weights
 
 hot = APIRouter(tags=["Recommendations"])
@@ -62,9 +62,6 @@ async def recommend_to_visitor(request: Request, options: Visit) -> Json:
 def _history(ratings: list[VisitorRating]) -> History:
     """The newest rating of each item, as if they had all been stored by one bulk write."""
     now = time.time()
-    values, times = dict[str, float](), dict[str, float]()
-    for rating in ratings:
-        item_id, given = rating["item_id"], rating.get("timestamp")
-        if (moment := now if given is None else given) >= times.get(item_id, 0):
-            values[item_id], times[item_id] = rating["rating"], moment
-    return History([*values], [*values.values()], [*times.values()])
+    rows = standing([Rating("", r["item_id"], r["rating"], r.get("timestamp")) for r in ratings])
+    times = [now if row.time is None else row.time for row in rows]
+    return History([row.item_id for row in rows], [row.value for row in rows], times)

@@ -1,15 +1,14 @@
 """The kinds of value that requests hold."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from app.limits import MAX_ID, MAX_TITLE
+from ddcf_core.limits import MAX_ID, MAX_TITLE
+from ddcf_core.times import parse_time
 
 EXACT_FLOATS = 2**53
-_MOMENT = TypeAdapter(datetime)
 
 
 def _storable(text: str) -> str:
@@ -36,17 +35,6 @@ def _unescape(segment: str) -> str:
         raise ValueError("percent-encode the id as UTF-8, and a % in it as %25") from None
 
 
-def _epoch_seconds(value: object) -> float:
-    try:
-        moment = _MOMENT.validate_python(value)
-    except ValueError:
-        raise ValueError("give epoch seconds, epoch milliseconds or an ISO 8601 time") from None
-    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    if seconds < 0:
-        raise ValueError("give a time from 1970 on")
-    return seconds
-
-
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -66,7 +54,7 @@ Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Stars = Annotated[Number, Field(ge=-1e9, le=1e9)]
 Timestamp = Annotated[
     float,
-    BeforeValidator(_epoch_seconds),
+    BeforeValidator(parse_time),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string", "format": "date-time"}]}),
     Field(description="Epoch seconds or milliseconds, or ISO 8601"),
 ]

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from app import limits
 from app.http.schemas.fields import Id, LooseId, Name, Number, OneOrMany, Stars, Storable, Timestamp, Title
+from ddcf_core.limits import MAX_ID
 
 Weights = Annotated[
     dict[int, Number], Field(description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}])
@@ -92,11 +93,11 @@ class RatingsPage(Page):
 
 
 class UserSearch(Page):
-    q: Annotated[str, Field(max_length=limits.MAX_ID), Storable] = Field("", description="The start of an id")
+    q: Annotated[str, Field(max_length=MAX_ID), Storable] = Field("", description="The start of an id")
 
 
 class ItemSearch(Filters):
-    q: Annotated[str, Field(max_length=limits.MAX_ID), Storable] = Field("", description="Words of a title")
+    q: Annotated[str, Field(max_length=MAX_ID), Storable] = Field("", description="Words of a title")
     hidden: bool = Field(False, description="Lists hidden items too")
 
 
