@@ -123,10 +123,8 @@ class SQLite(Database):
                 cells[offset::4] = column
             for start in range(0, len(cells), 4 * ROWS_PER_INSERT):
                 part = cells[start : start + 4 * ROWS_PER_INSERT]
-                marks = ",".join(["(?,?,?,?)"] * (len(part) // 4))
-                driver.execute(
-                    f"INSERT INTO arriving (user_id, item_id, rating, rated_at) VALUES {marks}", part
-                )
+                marks = ",".join(["(?,?,?,?,NULL)"] * (len(part) // 4))
+                driver.execute(f"INSERT INTO arriving VALUES {marks}", part)
 
     def after_import(self, connection: Connection) -> None:
         """Nothing: every query follows a primary key, so the planner needs no statistics."""
