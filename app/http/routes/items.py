@@ -9,7 +9,7 @@ from app.http.schemas.replies import Item, Items
 from app.http.schemas.requests import ItemFields, ItemSearch
 from app.serving.lists import heaviest_first
 from app.serving.service import Served, Service
-from ddcf_core import db
+from ddcf_core import items
 from ddcf_core.catalogue import Catalogue, UnknownItemError
 from ddcf_core.errors import InputError
 
@@ -82,7 +82,7 @@ async def _edit(service: Service, item_id: str, fields: ItemFields, replace: boo
     return _describe(edited[0], service.live.catalogue), edited[1]
 
 
-def _describe(item: db.Item, catalogue: Catalogue | None) -> Item:
+def _describe(item: items.Item, catalogue: Catalogue | None) -> Item:
     intent, weights = None, {}
     if catalogue and (index := catalogue.model.item_index.get(item.id)) is not None:
         intent, phi = catalogue.intents[index], catalogue.model.tables.phi[index].tolist()
