@@ -70,7 +70,9 @@ class Bench:
     def prepare(self, deployment: Any) -> None:
         with deployment.store() as store:
             ratings, model = store.load_ratings(), load(deployment.settings.models / store.active_model())
-        serving_peer.prepare(ratings, model.tables.v.shape[1] + model.tables.taste.shape[1], self.folder)
+        serving_peer.prepare(
+            ratings, model.tables.v.shape[1] + model.manifest.settings["taste_factors"], self.folder
+        )
         # Only the model's items, for the rest have no similar ones to compute.
         for name, ids in (("users", ratings.user_ids), ("items", model.item_ids)):
             shuffled = random.Random(0).sample(list(ids), len(ids))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -12,23 +13,28 @@ import orjson
 from numpy.typing import NDArray
 
 from ddcf_core.errors import ArtifactError
-from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Links, Manifest, Model, Tables
+from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tables
+from ddcf_core.signals import SIGNALS
 
 MANIFEST = "manifest.json"
 REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."
+FORMAT_1_TERMS = ("preference", "taste", "neighbours", "peak", "sequels", "popularity", "approval")
+FORMAT_1_FILES = {"taste.factors": "taste"}
 
 
-def arrays(tables: Tables) -> Iterator[tuple[str, NDArray[Any]]]:
+def arrays(model: Model) -> Iterator[tuple[str, NDArray[Any]]]:
     """Every array with its file name."""
-    for name, table in tables._asdict().items():
-        if isinstance(table, tuple):
-            yield from ((f"{name}.{part}.npy", array) for part, array in table._asdict().items())  # type: ignore[attr-defined]
+    for name, table in model.tables._asdict().items():
+        if isinstance(table, Encoder):
+            yield from ((f"{name}.{part}.npy", array) for part, array in table._asdict().items())
         else:
             yield f"{name}.npy", table
+    for signal in model.signals:
+        yield from ((f"{signal.name}.{part.name}.npy", getattr(signal, part.name)) for part in fields(signal))
 
 
-def non_finite(tables: Tables) -> list[str]:
-    return [name for name, array in arrays(tables) if not np.isfinite(array).all()]
+def non_finite(model: Model) -> list[str]:
+    return [name for name, array in arrays(model) if not np.isfinite(array).all()]
 
 
 def publish(model: Model, models: Path) -> Path:
@@ -36,12 +42,14 @@ def publish(model: Model, models: Path) -> Path:
     draft, folder = models / f".{model.id}", models / model.id
     draft.mkdir(parents=True)
     try:
-        for name, array in arrays(model.tables):
+        for name, array in arrays(model):
             np.save(draft / name, np.ascontiguousarray(array), allow_pickle=False)
         (draft / "user_ids.json").write_bytes(orjson.dumps(list(model.user_ids)))
         (draft / "item_ids.json").write_bytes(orjson.dumps(list(model.item_ids)))
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
-        manifest = model.manifest.model_copy(update={"checksums": checksums})
+        manifest = model.manifest.model_copy(
+            update={"checksums": checksums, "format_version": FORMAT_VERSION}
+        )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
         for path in [*draft.iterdir(), draft]:
             _flush(path)
@@ -64,26 +72,36 @@ def load(folder: Path | str) -> Model:
         return path
 
     def table(name: str, kind: Any = None) -> Any:
-        if kind in (Encoder, Links):
-            return kind(*(table(f"{name}.{part}") for part in kind._fields))
+        if kind is Encoder:
+            return Encoder(*(table(f"{name}.{part}") for part in Encoder._fields))
+        name = FORMAT_1_FILES.get(name, name) if manifest.format_version == 1 else name
         return np.asarray(np.load(checked(f"{name}.npy"), mmap_mode="r", allow_pickle=False))
 
     tables = Tables(*(table(name, kind) for name, kind in get_type_hints(Tables).items()))
-    if broken := non_finite(tables):
-        raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
+    signals = [
+        kind(*(table(f"{kind.name}.{part.name}") for part in fields(kind)))
+        for kind in SIGNALS
+        if kind.terms.keys() & manifest.scoring.blend
+    ]
     user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json").read_bytes()) for kind in ("user", "item"))
-    return Model(manifest, user_ids, item_ids, tables)
+    model = Model(manifest, user_ids, item_ids, tables, signals)
+    if broken := non_finite(model):
+        raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
+    return model
 
 
 def _read_manifest(folder: Path) -> Manifest:
     try:
-        fields = orjson.loads((folder / MANIFEST).read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
+        written = orjson.loads((folder / MANIFEST).read_bytes())
+        if written["format_version"] > FORMAT_VERSION:
             raise ArtifactError(
-                f"Model {folder.name} has format {fields['format_version']}, and this release reads up to "
+                f"Model {folder.name} has format {written['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade ddcf, or train again."
             )
-        return Manifest.model_validate(fields)
+        if written["format_version"] == 1:  # It listed every term, with no weight for those that it lacked.
+            blend = zip(FORMAT_1_TERMS, written["scoring"]["blend"], strict=True)
+            written["scoring"]["blend"] = {term: weight for term, weight in blend if weight}
+        return Manifest.model_validate(written)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise ArtifactError(f"Model {folder.name}: {MANIFEST} is missing or damaged. {REMEDY}") from error
 

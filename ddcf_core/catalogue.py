@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from ddcf_core.arrays import Mask
-from ddcf_core.db import Store
 from ddcf_core.errors import InputError
 from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
@@ -20,6 +19,12 @@ KEPT_MASKS = 64
 class UnknownItemError(InputError):
     def __init__(self, item_id: str) -> None:
         super().__init__(f"There is no item {item_id!r}. Ids are compared exactly as written.")
+
+
+class Source(Protocol):
+    """What a catalogue needs of the store."""
+
+    def items(self, since: int = 0) -> tuple[int, list[Item]]: ...
 
 
 class Catalogue:
@@ -43,7 +48,7 @@ class Catalogue:
         self._masks: dict[frozenset[str], Mask] = {}
 
     @classmethod
-    def load(cls, store: Store, model: Model) -> Self:
+    def load(cls, store: Source, model: Model) -> Self:
         catalogue = cls(model)
         catalogue.apply(*store.items())
         return catalogue

@@ -1,6 +1,7 @@
 """Many users' ratings as sparse rows, in the form that both training and inference read."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -29,6 +30,17 @@ def row_sums(values: NDArray[Number], starts: Ints) -> NDArray[Number]:
 def row_norms(values: Floats, starts: Ints) -> Floats:
     """The L2 norm of each sparse row, never zero."""
     return np.maximum(np.sqrt(row_sums(values * values, starts)), 1e-12)
+
+
+def entries_of(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Some sparse rows, put end to end: where each starts, and where each of their entries was."""
+    lengths = starts[rows + 1] - starts[rows]
+    joined = starts_of(lengths)
+    return joined, np.arange(joined[-1]) + np.repeat(starts[rows] - joined[:-1], lengths)
+
+
+def split_rows(values: NDArray[Number], starts: Ints) -> list[NDArray[Number]]:
+    return [values[first:last] for first, last in pairwise(starts.tolist())]
 
 
 def recency(ago: Ints, half_life: float | None) -> Floats:
@@ -75,9 +87,7 @@ class Histories:
         return self.items[self.starts[user] : self.starts[user + 1]]
 
     def rows(self, users: Ints) -> Self:
-        lengths = self.starts[users + 1] - self.starts[users]
-        starts = starts_of(lengths)
-        entries = np.arange(starts[-1]) + np.repeat(self.starts[users] - starts[:-1], lengths)
+        starts, entries = entries_of(self.starts, users)
         return type(self)(starts, self.items[entries], self.strengths[entries], self.ago[entries])
 
     def where(self, kept: Mask) -> Self:
@@ -86,6 +96,13 @@ class Histories:
         starts, ago = np.searchsorted(entries, self.starts), self.ago[entries]
         ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts))
         return type(self)(starts, self.items[entries], self.strengths[entries], ago)
+
+    def newest(self, count: int) -> Self:
+        return self.where(np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths) < count)
+
+    def norms(self, values: Floats) -> Floats:
+        """For each rating, the L2 norm of its user's values."""
+        return np.repeat(row_norms(values, self.starts), self.lengths)
 
     def deviations(self, usual: float) -> Floats:
         """Each strength less its user's mean, which is drawn towards the usual one while ratings are few."""

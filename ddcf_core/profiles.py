@@ -1,6 +1,6 @@
 """Folding ratings into a profile: all that ranking needs to know of a user, and what the cache holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, compress, pairwise, repeat
 from typing import Self
@@ -9,15 +9,12 @@ import numpy as np
 import orjson
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, recency, row_norms
+from ddcf_core.histories import Histories, row_norms, split_rows
 from ddcf_core.model.encoders import Rated, embed, infer_intents
-from ddcf_core.model.kernels import weighted_sums
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
-from ddcf_core.scale import liking
 
-LATEST = 12  # How many of the newest ratings the sequel links start from,
-LATEST_HALF_LIFE = 2.0  # and how fast these fade.
+Weights = Mapping[int, float]  # of intents
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +23,7 @@ class Profile:
     intents: list[tuple[int, float]]  # the top L channels, with weights that sum to one
     embeddings: Floats  # [L, d]
     blended: Floats  # [d] Equation 10 is linear, so the embeddings are averaged before they meet v
-    taste: Floats  # [r]
+    notes: dict[str, Floats]  # what each signal keeps of the user
     outside: Sequence[str] = ()  # rated items that the model lacks
 
     @property
@@ -36,27 +33,31 @@ class Profile:
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, Python's own objects included."""
-        return 2000 + 16 * len(self.items) + self.embeddings.nbytes + sum(60 + len(id) for id in self.outside)
+        return 2000 + sum(array.nbytes for array in self._arrays) + sum(60 + len(id) for id in self.outside)
+
+    @property
+    def _arrays(self) -> tuple[Floats | Ints, ...]:
+        return *self.rated[:-1], self.embeddings, self.blended, *self.notes.values()
 
     def to_bytes(self) -> bytes:
         """A line of JSON, then the arrays."""
-        arrays = (*self.rated[:-1], self.embeddings, self.blended, self.taste)
-        header = orjson.dumps([[array.size for array in arrays], self.rated.norm, self.intents, self.outside])
+        sizes = [array.size for array in self._arrays]
+        header = orjson.dumps([sizes, [*self.notes], self.rated.norm, self.intents, self.outside])
         header += b" " * (-(len(header) + 1) % 4) + b"\n"  # Padded, so that the arrays are aligned.
-        return header + b"".join(array.tobytes() for array in arrays)
+        return header + b"".join(array.tobytes() for array in self._arrays)
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
         """Raises ValueError for anything that `to_bytes` did not write."""
         end = blob.index(b"\n") + 1
-        sizes, norm, intents, outside = orjson.loads(blob[:end])
+        sizes, noted, norm, intents, outside = orjson.loads(blob[:end])
         numbers = np.frombuffer(blob, np.float32, sum(sizes), end)
-        items, weights, likings, deviations, latest, embeddings, blended, taste = (
+        items, strengths, ago, weights, embeddings, blended, *notes = (
             numbers[first:last] for first, last in pairwise(accumulate(sizes, initial=0))
         )
-        rated = Rated(items.view(np.int32), weights, likings, deviations, latest, norm)
-        intents = [(channel, weight) for channel, weight in intents]
-        return cls(rated, intents, embeddings.reshape(len(intents), -1), blended, taste, outside)
+        rated = Rated(items.view(np.int32), strengths, ago.view(np.int32), weights, norm)
+        top, named = [(channel, weight) for channel, weight in intents], dict(zip(noted, notes, strict=True))
+        return cls(rated, top, embeddings.reshape(len(top), -1), blended, named, outside)
 
 
 def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
@@ -71,33 +72,26 @@ def profiles_of(
     model: Model, histories: Histories, gamma: Floats, outside: Sequence[Sequence[str]] | None = None
 ) -> list[Profile]:
     """The profiles of histories that are already in the model's indices."""
-    scoring, starts = model.manifest.scoring, histories.starts
-    recencies = recency(histories.ago, scoring.half_life)
-    norms = row_norms(recencies, starts)
-    deviations = (
-        histories.deviations(scoring.mean_strength) * recencies / np.repeat(norms**0.5, histories.lengths)
-    )
-    tastes = weighted_sums(starts, histories.items, deviations, model.tables.taste)
-    weights, likings = histories.strengths * recencies, liking(histories.strengths) * recencies
-    columns, latest = (histories.items, weights, likings, deviations), _latest(model, histories)
+    recencies = model.recencies(histories)
+    columns = histories.items, histories.strengths, histories.ago, histories.strengths * recencies
+    rows = zip(*(split_rows(column, histories.starts) for column in columns), strict=True)
     # Copies, or each cached profile would keep its whole batch in memory.
     users = [
-        Rated._make([*(column[a:b].copy() for column in columns), recent[: b - a].copy(), norm])
-        for (a, b), recent, norm in zip(pairwise(starts.tolist()), latest, norms.tolist(), strict=True)
+        Rated._make([*(column.copy() for column in row), norm])
+        for row, norm in zip(rows, row_norms(recencies, histories.starts).tolist(), strict=True)
     ]
+    noted = {signal.name: each for signal in model.signals if (each := signal.note(model, histories))}
+    notes = [{name: each[user].copy() for name, each in noted.items()} for user in range(len(users))]
 
-    channels = np.argsort(-gamma, axis=1, kind="stable")[:, : scoring.top_channels]
+    channels = np.argsort(-gamma, axis=1, kind="stable")[:, : model.scoring.top_channels]
     shares = np.take_along_axis(gamma, channels, axis=1)
     shares /= shares.sum(axis=1, keepdims=True)
     repeated = [user for user in users for _ in range(channels.shape[1])]
     embeddings = embed(model, repeated, channels.ravel().tolist()).reshape(*channels.shape, -1)
     blended = np.einsum("ul,uld->ud", shares, embeddings)
     intents = map(zip, channels.tolist(), shares.tolist())
-    parts = zip(users, intents, embeddings, blended, tastes, outside or repeat(()), strict=False)
-    return [
-        Profile(user, list(top), each.copy(), mean.copy(), taste.copy(), ids)
-        for user, top, each, mean, taste, ids in parts
-    ]
+    parts = zip(users, intents, embeddings, blended, notes, outside or repeat(()), strict=False)
+    return [Profile(user, [*top], u.copy(), mean.copy(), own, ids) for user, top, u, mean, own, ids in parts]
 
 
 def intents_of(model: Model, history: History) -> list[tuple[int, float, list[str]]]:
@@ -109,7 +103,7 @@ def intents_of(model: Model, history: History) -> list[tuple[int, float, list[st
     phi = model.tables.phi[indexed.items]
     # An item stands behind its own channel, and behind any other that it largely belongs to.
     behind = (phi >= phi.max(axis=1, keepdims=True) / 2) * phi
-    behind *= recency(indexed.ago, model.manifest.scoring.half_life)[:, None]
+    behind *= model.recencies(indexed)[:, None]
 
     def items_behind(channel: int) -> list[str]:
         order = np.argsort(-behind[:, channel], kind="stable")[: np.count_nonzero(behind[:, channel])]
@@ -146,15 +140,3 @@ def _intents(model: Model, indexed: Histories, histories: Sequence[History]) -> 
     if len(changed):
         gamma[changed] = infer_intents(model, indexed.rows(changed))
     return gamma
-
-
-def _latest(model: Model, histories: Histories) -> Floats:
-    """The weights [users, LATEST] of the newest ratings, where the model has sequel links."""
-    if not len(model.tables.sequels.targets):
-        return np.empty((len(histories), 0), np.float32)
-    entries = histories.starts[:-1, None] + np.arange(LATEST)
-    present = entries < histories.starts[1:, None]
-    fading, likings = np.zeros((2, *entries.shape), np.float32)
-    fading[present] = np.exp2(-histories.ago[entries[present]] / LATEST_HALF_LIFE)
-    likings[present] = liking(histories.strengths[entries[present]])
-    return np.asarray(likings * fading / np.maximum(np.linalg.norm(fading, axis=1, keepdims=True), 1))

@@ -13,9 +13,9 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
 from ddcf_core.lists.ranking import allotted, best, diversified
-from ddcf_core.lists.scoring import Weights, personal_scores, similarities
+from ddcf_core.lists.scoring import personal_scores, similarities
 from ddcf_core.model.tables import Model
-from ddcf_core.profiles import Profile
+from ddcf_core.profiles import Profile, Weights
 
 SCORES_PER_BLOCK = 4_000_000  # Bounds the memory of a batch, whatever the catalogue's size.
 LEAST_WEIGHT = 1e-9

@@ -33,14 +33,3 @@ def as_embeddings(vectors: Floats, counts: Floats) -> Floats:
     return np.asarray(
         embeddings / (np.average(np.square(embeddings).mean(axis=1), weights=counts) ** 0.5 + 1e-12)
     )
-
-
-def taste_factors(dataset: Dataset, histories: Histories, rank: int, rng: np.random.Generator) -> Floats:
-    """Factors [M, rank] of who rates what above their own mean. Without grades there are none."""
-    if not rank or np.ptp(histories.strengths) == 0:
-        return np.zeros((len(dataset.item_ids), 0), np.float32)
-    values = histories.deviations(dataset.mean_strength) * np.repeat(
-        damping(histories.lengths.astype(np.float32)), histories.lengths
-    )
-    vectors = singular_vectors(dataset, histories, values, rank, rng)
-    return np.ascontiguousarray(as_embeddings(vectors, dataset.counts(histories)) / rank**0.5)

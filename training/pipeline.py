@@ -11,21 +11,19 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.histories import Histories
-from ddcf_core.model.tables import Blend, Lineage, Manifest, Model, Scoring
+from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
 from ddcf_core.ratings import Ratings
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.checkpoint import Checkpoint
-from training.ddcf.export import export, renumbered, with_lookups, with_tables
+from training.ddcf.export import export, renumbered, with_lookups
 from training.ddcf.fit import Trainer
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import channels_in_use
-from training.factors import taste_factors
-from training.signals import blend as tuning
-from training.signals import links
+from training.signals import blend, with_signals
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
 WATCHED_USERS = 1200  # scored after every epoch
@@ -61,7 +59,7 @@ def learn(
     by_time = config.recency and dataset.ordered
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
-    manifest = _manifest(dataset, config, channels, tuning.USUAL_HALF_LIFE if by_time else None)
+    manifest = _manifest(dataset, config, channels, blend.USUAL_HALF_LIFE if by_time else None)
 
     def exported(networks: Networks, histories: Histories) -> Model:
         return export(networks, config.temperature, manifest, dataset, histories)
@@ -81,13 +79,13 @@ def learn(
         Checkpoint(checkpoint, _run_id(dataset, config, parent)),
     )
 
-    model = _with_linear_terms(exported(fitted.validated, train), dataset, train, config)
-    model = tuning.tuned(model, holdout, by_time, config.fit_blend)
+    model = with_signals(exported(fitted.validated, train), dataset, train, config)
+    model = blend.tuned(model, holdout, by_time, config.fit_blend)
     metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
     metrics |= _validation(model, holdout, by_time)
     if last_pass:
         final = replace(exported(fitted.final, everything), manifest=model.manifest)
-        model = _with_linear_terms(final, dataset, everything, config)
+        model = with_signals(final, dataset, everything, config)
 
     lineage = manifest.lineage
     if previous:
@@ -97,17 +95,6 @@ def learn(
     model = with_lookups(model, everything)
     metrics["channels_in_use"] = channels_in_use(model.tables.gamma[everything.lengths > 0])
     return model.described(lineage=lineage, metrics=metrics)
-
-
-def _with_linear_terms(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
-    rng = np.random.default_rng(config.seed)
-    model = with_tables(model, taste=taste_factors(dataset, histories, config.taste_factors, rng))
-    count = links.usual_count(dataset) if config.neighbours is None else config.neighbours
-    if count:
-        model = with_tables(model, neighbours=links.neighbours(dataset, histories, count))
-    if count and config.recency and dataset.ordered:
-        model = with_tables(model, sequels=links.sequels(dataset, histories, count, rng))
-    return model
 
 
 def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float | None) -> Manifest:
@@ -129,8 +116,8 @@ def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]
     scores = {}
     if holdout:
         scores["ddcf"] = holdout.ndcg(holdout.lists(model))
-        if model.tables.neighbours.targets.size:
-            links_alone = tuning.with_scoring(model, blend=Blend(preference=0, neighbours=1))
+        if "neighbours" in model.scoring.blend:
+            links_alone = model.with_scoring(blend={"neighbours": 1.0})
             scores["item-item"] = holdout.ndcg(holdout.lists(links_alone))
         scores["popularity"] = holdout.ndcg(holdout.popular_lists(model.tables.likes))
     return {"validation": {"users": len(holdout), "by_time": by_time, "ndcg@10": scores}}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.lists.scoring import Weights
 from ddcf_core.model import kernels
 from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Weights
 
 INSERTION_LIMIT = 200  # Past this many places a sort is quicker than keeping the best in order.
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, recency, row_norms, starts_of
+from ddcf_core.histories import Histories, starts_of
 from ddcf_core.model.kernels import tailored, weighted_sums
 from ddcf_core.model.tables import Encoder, Model
 
@@ -15,11 +15,13 @@ class Rated(NamedTuple):
     """One user's ratings, newest first, weighted for scoring."""
 
     items: Ints
+    strengths: Floats
+    ago: Ints
     weights: Floats  # strength × recency
-    likings: Floats  # liking × recency
-    deviations: Floats  # from the user's mean strength, × recency / √norm
-    latest: Floats  # weights of the first few items, for the sequel links
     norm: float  # of the recencies alone, so that low ratings stay low after normalising
+
+    def as_histories(self) -> Histories:
+        return Histories(starts_of([len(self.items)]), self.items, self.strengths, self.ago)
 
 
 def activate(hidden: Floats) -> Floats:
@@ -35,9 +37,8 @@ def encode(encoder: Encoder, starts: Ints, items: Ints, inputs: Floats) -> Float
 
 def infer_intents(model: Model, histories: Histories) -> Floats:
     """γ [users, K] (Equation 5). It sees which items were rated and when, not how well."""
-    scoring = model.manifest.scoring
-    inputs = recency(histories.ago, scoring.half_life) * (histories.strengths >= scoring.intent_floor)
-    inputs /= np.repeat(row_norms(inputs, histories.starts), histories.lengths)
+    inputs = model.recencies(histories) * (histories.strengths >= model.scoring.intent_floor)
+    inputs /= histories.norms(inputs)
     logits = encode(model.tables.intent, histories.starts, histories.items, inputs)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -49,7 +50,7 @@ def tailor(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> tup
     items = np.concatenate([user.items for user in users])
     weights = np.concatenate([user.weights for user in users])
     norms = np.array([user.norm for user in users], np.float32)
-    phi, context = model.tables.phi, model.manifest.scoring.context
+    phi, context = model.tables.phi, model.scoring.context
     return starts, items, tailored(starts, items, weights, np.array(channels, np.int32), norms, phi, context)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 
 from ddcf_core.arrays import Floats, Ints, Mask
 
@@ -58,6 +59,12 @@ def tailored(
     return inputs
 
 
+@register_jitable(inline="always")
+def link_score(total: Any, squares: Any, sum_weight: Any, peak_weight: Any) -> Any:
+    """`sum_weight · √(Σx)⁺ + peak_weight · ⁴√(Σx²)`, over the links x that reach an item."""
+    return sum_weight * np.sqrt(total * (total > 0)) + peak_weight * np.sqrt(np.sqrt(squares))
+
+
 @kernel(SCORES, INDICES, FLOATS, STARTS, INDICES, FLOATS, types.float32, types.float32)
 def add_links(
     scores: Floats,
@@ -69,7 +76,7 @@ def add_links(
     sum_weight: float,
     peak_weight: float,
 ) -> None:
-    """Add `sum_weight · √(Σx)⁺ + peak_weight · ⁴√(Σx²)` to each item, over the links x that reach it."""
+    """Add to each item the score of the links from the weighted items."""
     sums = np.zeros(len(scores), np.float32)
     squares = np.zeros(len(scores), np.float32)
     for position in range(len(weights)):
@@ -81,8 +88,7 @@ def add_links(
             sums[target] += evidence
             squares[target] += evidence * evidence
     for item in range(len(scores)):
-        total = sums[item] if sums[item] > 0 else np.float32(0)
-        scores[item] += sum_weight * np.sqrt(total) + peak_weight * np.sqrt(np.sqrt(squares[item]))
+        scores[item] += link_score(sums[item], squares[item], sum_weight, peak_weight)
 
 
 @kernel(FLOATS, MASK, types.int64)

@@ -4,27 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 
 from ddcf_core.arrays import Floats, Ints
+from ddcf_core.histories import Histories, recency
 from ddcf_core.scale import Scale
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from ddcf_core.signals.base import Signal
 
-
-class Blend(NamedTuple):
-    """The weight of each term in an item's score. The defaults leave the paper's Equation 10 alone."""
-
-    preference: float = 1.0  # u · v
-    taste: float = 0.0  # how far above their own mean the user would rate the item
-    neighbours: float = 0.0  # the item–item links from the whole history
-    peak: float = 0.0  # the same links, led by the strongest few
-    sequels: float = 0.0  # what people rated next after the user's latest items
-    popularity: float = 0.0  # log of the item's rating count
-    approval: float = 0.0  # the share of its ratings that are likes
+FORMAT_VERSION = 2
 
 
 class Scoring(BaseModel, frozen=True):
@@ -36,7 +28,7 @@ class Scoring(BaseModel, frozen=True):
     context: float  # the share of the whole history in each tailored input
     half_life: float | None  # in ratings; None where time does not matter
     intent_floor: float = 0.0  # weaker ratings are not shown to the intent network
-    blend: Blend = Blend()
+    blend: dict[str, float] = {"preference": 1.0}  # each term's weight; this one is the paper's Equation 10
 
 
 class Lineage(BaseModel, frozen=True):
@@ -67,14 +59,6 @@ class Encoder(NamedTuple):
     output_bias: Floats  # [outputs]
 
 
-class Links(NamedTuple):
-    """Weighted item → item links, as sparse rows."""
-
-    starts: Ints  # [M + 1]
-    targets: Ints
-    strengths: Floats
-
-
 class Tables(NamedTuple):
     """N users, M items (most rated first), K channels, d dimensions."""
 
@@ -84,14 +68,11 @@ class Tables(NamedTuple):
     beta: Floats  # [M, K] each channel's distribution over the items
     v: Floats  # [M, d]
     bias: Floats  # [M]
-    taste: Floats  # [M, r] factors of the ratings' deviations from each user's mean
     counts: Floats  # [M] ratings
     likes: Floats  # [M]
     likeness: Floats  # [M, K + d] whose inner products are item similarities
     intent: Encoder
     preference: Encoder
-    neighbours: Links
-    sequels: Links
 
 
 @dataclass(frozen=True)
@@ -100,10 +81,25 @@ class Model:
     user_ids: Sequence[str]
     item_ids: Sequence[str]
     tables: Tables
+    signals: Sequence["Signal"]
 
     def described(self, **fields: object) -> Self:
         """The same tables, with some fields of the manifest replaced."""
         return replace(self, manifest=self.manifest.model_copy(update=fields))
+
+    def with_scoring(self, **constants: object) -> Self:
+        return self.described(scoring=self.scoring.model_copy(update=constants))
+
+    def with_tables(self, **tables: Any) -> Self:
+        return replace(self, tables=self.tables._replace(**tables))
+
+    def recencies(self, histories: Histories) -> Floats:
+        """How much each rating still counts."""
+        return recency(histories.ago, self.scoring.half_life)
+
+    @property
+    def scoring(self) -> Scoring:
+        return self.manifest.scoring
 
     @property
     def id(self) -> str:
@@ -111,7 +107,7 @@ class Model:
 
     @property
     def scale(self) -> Scale:
-        return self.manifest.scoring.scale
+        return self.scoring.scale
 
     @property
     def channels(self) -> int:
@@ -120,7 +116,7 @@ class Model:
     @property
     def timed(self) -> bool:
         """Whether the order of a user's ratings changes their scores."""
-        return self.manifest.scoring.half_life is not None or len(self.tables.sequels.targets) > 0
+        return self.scoring.half_life is not None or any(signal.needs_times for signal in self.signals)
 
     @property
     def intent_keys(self) -> list[str]:
@@ -145,9 +141,11 @@ class Model:
         return [np.flatnonzero(self.item_intents == channel) for channel in range(self.channels)]
 
     @cached_property
-    def linked(self) -> int:
-        """How many items the neighbour links reach: on a large catalogue, only the most rated."""
-        return int(self.tables.neighbours.targets.max(initial=-1)) + 1
+    def blend(self) -> list[tuple["Signal", Floats]]:
+        """The signals that count, each with the weights of its terms."""
+        weights = ([self.scoring.blend.get(term, 0) for term in signal.terms] for signal in self.signals)
+        pairs = zip(self.signals, weights, strict=True)
+        return [(signal, np.array(own, np.float32)) for signal, own in pairs if any(own)]
 
     @cached_property
     def shares(self) -> Floats:
@@ -160,12 +158,6 @@ class Model:
         return np.log1p(self.tables.likes)
 
     @cached_property
-    def item_scores(self) -> Floats:
-        """The part of a personal score that is the same for everyone."""
-        tables, blend = self.tables, self.manifest.scoring.blend
-        approval = (tables.likes + 2.5) / (tables.counts + 5)  # Drawn towards a half while ratings are few.
-        return (
-            blend.preference * tables.bias
-            + blend.popularity * np.log1p(tables.counts)
-            + blend.approval * approval
-        )
+    def standing(self) -> Floats:
+        """[2, M]: each item's log count, and its share of likes, drawn to a half while ratings are few."""
+        return np.array([np.log1p(self.tables.counts), (self.tables.likes + 2.5) / (self.tables.counts + 5)])

@@ -6,7 +6,6 @@ import pytest
 from ddcf_core import artifact
 from ddcf_core.errors import ArtifactError
 from tests.support.models import planted
-from training.ddcf.export import with_tables
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def test_a_published_model_loads_unchanged_and_mapped(folder):
     model, loaded = planted()[1], artifact.load(folder)
     assert (loaded.user_ids, loaded.item_ids) == (model.user_ids, model.item_ids)
     assert loaded.manifest.model_copy(update={"checksums": {}}) == model.manifest
-    for (name, saved), (_, read) in zip(*map(artifact.arrays, (model.tables, loaded.tables)), strict=True):
+    for (name, saved), (_, read) in zip(*map(artifact.arrays, (model, loaded)), strict=True):
         np.testing.assert_array_equal(read, saved, name, strict=True)
     assert isinstance(loaded.tables.v.base, np.memmap)
     assert {path.suffix for path in folder.iterdir()} == {".json", ".npy"}
@@ -38,7 +37,7 @@ def test_any_damaged_or_missing_file_is_named(folder):
 
 def test_a_non_finite_table_is_named(tmp_path):
     model = planted()[1]
-    folder = artifact.publish(with_tables(model, v=model.tables.v * np.nan), tmp_path)
+    folder = artifact.publish(model.with_tables(v=model.tables.v * np.nan), tmp_path)
     with pytest.raises(ArtifactError, match=r"v\.npy holds numbers that are not finite"):
         artifact.load(folder)
 
@@ -51,5 +50,5 @@ def test_a_later_format_asks_for_an_upgrade(folder):
 
 def test_a_failed_publication_leaves_nothing(tmp_path):
     with pytest.raises(ValueError, match="pickle"):
-        artifact.publish(with_tables(planted()[1], likeness=np.array([object()])), tmp_path)
+        artifact.publish(planted()[1].with_tables(likeness=np.array([object()])), tmp_path)
     assert not list(tmp_path.iterdir())

@@ -9,8 +9,6 @@ from ddcf_core.profiles import Profile, fold_in, intents_of
 from ddcf_core.ratings import History
 from ddcf_core.scale import Scale
 from tests.support.models import history_of, planted
-from training.ddcf.export import with_tables
-from training.signals.blend import with_scoring
 
 ratings = st.dictionaries(st.integers(1, 330).map(str), st.tuples(st.integers(1, 5), st.integers(0, 3)))
 
@@ -26,7 +24,7 @@ def scores(model, profiles):
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(ratings, min_size=1, max_size=4))
 def test_a_profile_depends_on_neither_batch_nor_order_nor_the_cache(batch):
-    model = with_scoring(planted()[1], half_life=2.0)
+    model = planted()[1].with_scoring(half_life=2.0)
     for rated, profile in zip(batch, fold_in(model, [*map(as_history, batch)]), strict=True):
         [alone] = fold_in(model, [as_history(dict(reversed(rated.items())))])
         cached = Profile.from_bytes(profile.to_bytes())
@@ -39,7 +37,7 @@ def test_gamma_comes_from_the_table_only_while_the_ratings_are_the_trained_ones(
     truth, model = planted()
     history = history_of(truth.ratings, 0)
     least = int(model.tables.gamma[0].argmin())
-    marked = with_tables(model, gamma=np.eye(model.channels, dtype=np.float32)[[least] * len(model.user_ids)])
+    marked = model.with_tables(gamma=np.eye(model.channels, dtype=np.float32)[[least] * len(model.user_ids)])
     others = [
         history._replace(user_id=None),
         history._replace(user_id="someone new"),
@@ -58,7 +56,7 @@ def test_the_table_holds_what_folding_in_gives():
 
 
 def test_gamma_follows_recent_ratings():
-    model = with_scoring(planted()[1], half_life=2.0)
+    model = planted()[1].with_scoring(half_life=2.0)
     ids = [model.item_ids[item] for channel in (0, 1) for item in model.members[channel][:8]]
     for times, latest in ((range(16), 1), (range(16, 0, -1), 0)):
         intent, _, behind = intents_of(model, History(ids, [4] * 16, list(times)))[0]
@@ -67,7 +65,7 @@ def test_gamma_follows_recent_ratings():
 
 
 def test_equal_times_are_the_same_as_none():
-    model = with_scoring(planted()[1], half_life=2.0)
+    model = planted()[1].with_scoring(half_life=2.0)
     histories = [History(["1", "2", "3"], [5, 1, 4], times) for times in (None, [9e8] * 3)]
     np.testing.assert_allclose(*scores(model, fold_in(model, histories)), atol=1e-5)
 

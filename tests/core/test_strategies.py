@@ -14,7 +14,6 @@ from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.strategies import Query, check_weights, recommend
 from tests.support.models import history_of, planted
-from training.signals.blend import with_scoring
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -137,7 +136,7 @@ def test_extreme_weights_are_normalised():
 @pytest.mark.parametrize("weights", [None, {3: 1.0}])
 def test_removing_the_reasons_lowers_an_item_more_than_removing_other_ratings(weights, half_life):
     truth, model = planted()
-    model, rng = with_scoring(model, half_life=half_life), np.random.default_rng(0)
+    model, rng = model.with_scoring(half_life=half_life), np.random.default_rng(0)
 
     def score(history, item, without):
         kept = [row for row in zip(*history[:3], strict=True) if model.item_index[row[0]] not in without]

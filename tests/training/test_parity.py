@@ -6,7 +6,6 @@ import torch
 
 from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.model.encoders import infer_intents
-from ddcf_core.model.tables import Blend
 from ddcf_core.profiles import profiles_of
 from tests.support.models import planted, series
 from training.config import Config
@@ -15,8 +14,7 @@ from training.ddcf.batches import Batcher
 from training.ddcf.export import export, renumbered
 from training.ddcf.networks import Networks, tailor
 from training.ddcf.seeding import seeds_for
-from training.signals import links
-from training.signals.blend import with_scoring
+from training.signals import Lesson, neighbours, sequels
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -44,7 +42,7 @@ def test_inference_matches_the_networks(preset):
     expected = ((top / top.sum(dim=1, keepdim=True)).T[..., None] * per_channel).sum(dim=0)  # Equation 10
 
     model = export(networks, config.temperature, trained.manifest, dataset, histories)
-    model = with_scoring(model, context=config.context, half_life=None, blend=Blend())
+    model = model.with_scoring(context=config.context, half_life=None, blend={"preference": 1.0})
     np.testing.assert_allclose(infer_intents(model, histories), gamma, atol=1e-5)
     profiles = profiles_of(model, histories, infer_intents(model, histories))
     np.testing.assert_allclose([p.embeddings for p in profiles], u.transpose(0, 1), atol=1e-4)
@@ -61,7 +59,7 @@ def test_inference_matches_the_networks(preset):
 def test_ease_solves_its_regression():
     dataset = Dataset.of(planted()[0].ratings)
     matrix = dataset.matrix(dataset.histories, dataset.histories.strengths)
-    weights, dense = links.ease(links.gram(matrix, 300), 50), matrix.toarray()[:, :300]
+    weights, dense = neighbours.ease(neighbours.gram(matrix, 300), 50), matrix.toarray()[:, :300]
     for item in (0, 255, 299):
         others = np.delete(dense, item, axis=1)
         expected = np.linalg.solve(others.T @ others + 50 * np.eye(299), others.T @ dense[:, item])
@@ -70,6 +68,6 @@ def test_ease_solves_its_regression():
 
 def test_an_items_strongest_sequel_is_the_one_rated_next():
     dataset = Dataset.of(series())
-    found = links.sequels(dataset, dataset.histories, 5, np.random.default_rng(0))
+    found = sequels.learn(Lesson(dataset, dataset.histories, Config(neighbours=5), np.random.default_rng(0)))
     numbers = np.array(dataset.item_ids, int)
     assert np.mean(numbers[found.targets[found.starts[:-1]]] == (numbers + 1) % 120) > 0.95

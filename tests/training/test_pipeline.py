@@ -15,7 +15,7 @@ from training.config import Config
 from training.ddcf import batches, checkpoint
 from training.ddcf.fit import Trainer
 from training.pipeline import train_model
-from training.signals import links
+from training.signals import neighbours
 
 SMALL = sample.generate(users=150, items=96, intents=4).ratings
 
@@ -29,10 +29,7 @@ def purity(model, truth):
 
 
 def same_tables(first, second):
-    return all(
-        np.array_equal(a, b)
-        for (_, a), (_, b) in zip(arrays(first.tables), arrays(second.tables), strict=True)
-    )
+    return all(np.array_equal(a, b) for (_, a), (_, b) in zip(arrays(first), arrays(second), strict=True))
 
 
 def test_planted_intents_are_recovered():
@@ -141,7 +138,7 @@ def test_any_tiny_table_trains_retrains_and_recommends(rated, preset):
     ratings = table(*zip(*rated, strict=True), *zip(*rated.values(), strict=True))
     config = Config.of(preset, intent_epochs=1, epochs=1)
     model = train_model(ratings, config, train_model(ratings, config))
-    assert not non_finite(model.tables)
+    assert not non_finite(model)
     [profile] = fold_in(model, [history_of(ratings, ratings.users[0])])
     [listing] = recommend(model, [Query(profile, n=20)])
     assert len(listing.items) == len(model.item_ids) - len(profile.items)
@@ -159,7 +156,7 @@ def test_time_is_used_where_it_tells_something():
 
 def test_the_shortcuts_for_large_catalogues_keep_the_intents(monkeypatch):
     monkeypatch.setattr(batches, "FULL_SOFTMAX", 10)
-    monkeypatch.setattr(links, "MOST_SOLVED", 200)
+    monkeypatch.setattr(neighbours, "MOST_SOLVED", 200)
     truth, full = planted()
     model = train_model(truth.ratings, Config(batch_size=16, **QUICK))
     assert purity(model, truth) > 0.95

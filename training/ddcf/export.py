@@ -1,7 +1,5 @@
 """From torch networks to the NumPy tables that inference reads."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,9 +9,9 @@ from ddcf_core.arrays import Floats, Ints
 from ddcf_core.histories import Histories
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.tables import Encoder, Manifest, Model, Tables
+from ddcf_core.signals.preference import Preference
 from training.dataset import Dataset
 from training.ddcf import networks
-from training.signals.links import no_links
 
 SHRINKAGE = 5  # An item with this many ratings counts as half as similar as its vectors say.
 
@@ -22,7 +20,7 @@ SHRINKAGE = 5  # An item with this many ratings counts as half as similar as its
 def export(
     trained: networks.Networks, temperature: float, manifest: Manifest, dataset: Dataset, histories: Histories
 ) -> Model:
-    """The networks as a model that can score. It has no links or lookup tables yet."""
+    """The networks as a model that can score. It has no other signals or lookup tables yet."""
     everything, nothing = slice(None), np.zeros((0, 0), np.float32)
     tables = Tables(
         gamma=nothing,
@@ -31,20 +29,13 @@ def export(
         beta=_array(trained.intent.log_beta(everything).exp()),
         v=_array(trained.preference.v),
         bias=_array(trained.preference.bias),
-        taste=np.zeros((len(dataset.item_ids), 0), np.float32),
         counts=dataset.counts(histories),
         likes=dataset.counts(dataset.likes(histories)),
         likeness=nothing,
         intent=_encoder(trained.intent.encoder, 1 / temperature),
         preference=_encoder(trained.preference.encoder, 1),
-        neighbours=no_links(len(dataset.item_ids)),
-        sequels=no_links(len(dataset.item_ids)),
     )
-    return Model(manifest, dataset.user_ids, dataset.item_ids, tables)
-
-
-def with_tables(model: Model, **tables: object) -> Model:
-    return replace(model, tables=model.tables._replace(**tables))  # type: ignore[arg-type]
+    return Model(manifest, dataset.user_ids, dataset.item_ids, tables, [Preference()])
 
 
 def with_lookups(model: Model, histories: Histories) -> Model:
@@ -55,7 +46,7 @@ def with_lookups(model: Model, histories: Histories) -> Model:
     trust = tables.counts / (tables.counts + SHRINKAGE)
     likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
     gamma, fingerprints = infer_intents(model, histories), histories.fingerprints(model.timed)
-    return with_tables(model, gamma=gamma, fingerprints=fingerprints, likeness=likeness)
+    return model.with_tables(gamma=gamma, fingerprints=fingerprints, likeness=likeness)
 
 
 def renumbered(model: Model, order: Ints) -> Model:
@@ -64,8 +55,8 @@ def renumbered(model: Model, order: Ints) -> Model:
     intent = tables.intent._replace(
         output=tables.intent.output.take(order, axis=1), output_bias=tables.intent.output_bias[order]
     )
-    return with_tables(
-        model, phi=tables.phi.take(order, axis=1), beta=tables.beta.take(order, axis=1), intent=intent
+    return model.with_tables(
+        phi=tables.phi.take(order, axis=1), beta=tables.beta.take(order, axis=1), intent=intent
     )
 
 

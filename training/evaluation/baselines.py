@@ -9,7 +9,7 @@ from ddcf_core.histories import Histories
 from training.config import Config
 from training.evaluation.holdout import Holdout
 from training.evaluation.splits import Split
-from training.signals import links
+from training.signals import neighbours
 
 RIDGES = (30, 80, 200, 500, 1200)
 
@@ -26,7 +26,7 @@ def tuned_ease(split: Split) -> Callable[[Ints], Floats]:
     dataset = split.dataset
 
     def gram(histories: Histories) -> Floats:
-        return links.gram(dataset.matrix(histories, histories.strengths), links.MOST_SOLVED)
+        return neighbours.gram(dataset.matrix(histories, histories.strengths), neighbours.MOST_SOLVED)
 
     def scorer(holdout: Holdout, weights: Floats) -> Callable[[Ints], Floats]:
         inputs = dataset.matrix(holdout.known, holdout.known.strengths)[:, : len(weights)]
@@ -37,7 +37,7 @@ def tuned_ease(split: Split) -> Callable[[Ints], Floats]:
     ridge = max(
         RIDGES,
         key=lambda ridge: validation.ndcg(
-            validation.lists_by(scorer(validation, links.ease(trial.copy(), ridge)))
+            validation.lists_by(scorer(validation, neighbours.ease(trial.copy(), ridge)))
         ),
     )
-    return scorer(split.test, links.ease(gram(split.known), ridge))
+    return scorer(split.test, neighbours.ease(gram(split.known), ridge))

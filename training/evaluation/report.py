@@ -10,7 +10,7 @@ LEAST_OF_POPULARITY = 0.85
 
 def objection(model: Model, active: Model | None) -> str | None:
     """Why the model must not go live, if anything. With nothing else to serve, any finite one will do."""
-    if broken := non_finite(model.tables):
+    if broken := non_finite(model):
         return f"{broken[0]} holds numbers that are not finite; try a lower learning_rate"
     metrics = model.manifest.metrics
     if active is None or metrics["validation"]["users"] < LEAST_TO_JUDGE:

@@ -1,1 +1,35 @@
-"""What each signal learns, and the blend of them all."""
+"""What each signal learns: the module of its name has a `learn`, which gives None where it does not apply."""
+
+from dataclasses import replace
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+
+from ddcf_core.histories import Histories
+from ddcf_core.model.tables import Model
+from ddcf_core.signals import SIGNALS
+from training.config import Config
+from training.dataset import Dataset
+
+
+class Lesson(NamedTuple):
+    """What a signal may learn from."""
+
+    dataset: Dataset
+    histories: Histories  # the part of it that is not held out
+    config: Config
+    rng: np.random.Generator
+
+    @property
+    def links(self) -> int:
+        """Links per item. Each costs time in every request, and well-trained networks need few."""
+        usual = min(max(20_000 * len(self.dataset.item_ids) // len(self.dataset.histories.items), 100), 300)
+        return usual if self.config.neighbours is None else self.config.neighbours
+
+
+def with_signals(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
+    """The networks' model, with every other signal that applies."""
+    lesson, had = Lesson(dataset, histories, config, np.random.default_rng(config.seed)), model.signals
+    learned = (import_module(f"{__name__}.{kind.name}").learn(lesson) for kind in SIGNALS[len(had) :])
+    return replace(model, signals=[*had, *filter(None, learned)])

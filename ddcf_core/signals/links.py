@@ -1,0 +1,85 @@
+"""Item → item links, which hold what a low-rank model misses, such as a film's sequel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.histories import Histories, entries_of, split_rows
+from ddcf_core.model.kernels import add_links, link_score
+from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Profile
+from ddcf_core.scale import liking
+from ddcf_core.signals.base import Batch, Signal, Term
+
+LATEST = 12  # How many of the newest ratings the sequel links start from,
+LATEST_HALF_LIFE = 2.0  # and how fast these fade.
+
+
+@dataclass(frozen=True)
+class Links(Signal):
+    """Sparse rows of weighted links. A user's note weighs their items, newest first, as sources."""
+
+    starts: Ints  # [M + 1]
+    targets: Ints
+    strengths: Floats
+
+    @cached_property
+    def reach(self) -> int:
+        """On a large catalogue, links may reach only the most rated items."""
+        return int(self.targets.max(initial=-1)) + 1
+
+    def gains(self, profile: Profile, weights: Sequence[float]) -> tuple[float, float]:
+        """The factors of the links' sum and of their peak."""
+        return weights[0], 0.0
+
+    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+        links = self.starts, self.targets, self.strengths
+        for row, profile, own in zip(scores[:, : self.reach], batch.profiles, weights.tolist(), strict=True):
+            add_links(row, profile.items, profile.notes[self.name], *links, *self.gains(profile, own))
+
+    def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
+        [profile] = batch.profiles
+        sources = profile.notes[self.name]
+        starts, entries = entries_of(self.starts, profile.items[: len(sources)])
+        columns = np.full(len(self.starts), -1)
+        columns[listed] = np.arange(len(listed))
+        hits = np.flatnonzero(columns[self.targets[entries]] >= 0)
+        source, column = np.searchsorted(starts, hits, "right") - 1, columns[self.targets[entries[hits]]]
+        evidence = (sources[source] * self.strengths[entries[hits]]).astype(np.float64)
+        sums, squares = (np.bincount(column, evidence**power, len(listed))[column] for power in (1, 2))
+        rows = np.full(len(profile.items), len(tried))  # Ratings that are not tried land in a spare row.
+        rows[tried] = np.arange(len(tried))
+        gains, lifts = self.gains(profile, weights.tolist()), np.zeros((len(tried) + 1, len(listed)))
+        whole, without = (sums, squares), (sums - evidence, (squares - evidence**2).clip(0))
+        lifts[rows[source], column] = link_score(*whole, *gains) - link_score(*without, *gains)
+        return lifts[:-1]
+
+
+class Neighbours(Links):
+    """Each item's strongest EASE weights, from the whole history. The peak rewards one strong link."""
+
+    name = "neighbours"
+    terms: ClassVar = {"neighbours": Term(4.5), "peak": Term(3.5)}
+
+    def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
+        return split_rows(liking(histories.strengths) * model.recencies(histories), histories.starts)
+
+    def gains(self, profile: Profile, weights: Sequence[float]) -> tuple[float, float]:
+        return weights[0] / profile.rated.norm**0.5, weights[1]
+
+
+class Sequels(Links):
+    """What people rated next after the user's latest items."""
+
+    name = "sequels"
+    terms: ClassVar = {"sequels": Term(8.0)}
+    needs_times = True
+
+    def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
+        latest = histories.newest(LATEST)
+        fading = np.exp2(-latest.ago / LATEST_HALF_LIFE, dtype=np.float32)
+        return split_rows(liking(latest.strengths) * fading / latest.norms(fading).clip(1), latest.starts)

@@ -1,0 +1,46 @@
+"""DDCF's own score (Equation 10), which steering acts on."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.model.encoders import activate, embed, tailor
+from ddcf_core.signals.base import Batch, Signal, Term
+
+
+class Preference(Signal):
+    """u · v and the item's bias. Its arrays are the paper's tables."""
+
+    name = "preference"
+    terms: ClassVar = {"preference": Term(0.45, least=0.045)}
+
+    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+        scores += (weights * _embeddings(batch)) @ batch.model.tables.v.T
+        scores += weights * batch.model.tables.bias
+
+    def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
+        """With γ and the norms held fixed."""
+        model, [profile], [steering] = batch
+        encoder = model.tables.preference
+        embeddings = encoder.embeddings[profile.items]
+        change = np.zeros_like(embeddings[tried])
+        for channel, share in (steering or dict(profile.intents)).items():
+            *_, inputs = tailor(model, [profile.rated], [channel])
+            hidden = inputs @ embeddings + encoder.hidden_bias
+            change += share * (activate(hidden) - activate(hidden - inputs[tried, None] * embeddings[tried]))
+        return weights * change @ encoder.output @ model.tables.v[listed].T
+
+
+def _embeddings(batch: Batch) -> Floats:
+    """Each user's u [users, d], averaged over their own top channels or the ones that they steer to."""
+    model, profiles, steering = batch
+    blended = np.array([profile.blended for profile in profiles])
+    pairs = [(row, *pair) for row, weights in enumerate(steering) if weights for pair in weights.items()]
+    if pairs:
+        rows, channels, shares = zip(*pairs, strict=True)
+        mixing = np.zeros((len(profiles), len(pairs)), np.float32)
+        mixing[rows, np.arange(len(pairs))] = shares
+        blended[list(rows)] = 0
+        blended += mixing @ embed(model, [profiles[row].rated for row in rows], channels)
+    return blended
