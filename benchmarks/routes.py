@@ -11,7 +11,7 @@ import click
 from benchmarks.datasets import heading, row
 from benchmarks.processes import DDCF, cost
 from ddcf_core.artifact import load
-from tests.support.product import Deployment
+from harness.product import Deployment
 
 REPEATS = 15
 READS = (

@@ -25,8 +25,8 @@ import click
 from benchmarks import serving_peer
 from benchmarks.datasets import heading, row
 from ddcf_core.artifact import load
-from tests.support.product import Deployment
-from tests.support.servers import Postgres, Redis
+from harness.product import Deployment
+from harness.servers import Postgres, Redis
 
 SCRIPT = Path(__file__).with_suffix(".lua")
 SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))

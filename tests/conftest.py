@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.support.product import Deployment
-from tests.support.servers import Postgres, Redis
+from harness.product import Deployment
+from harness.servers import Postgres, Redis
 from training import sample
 
 for name in [name for name in os.environ if name.startswith(("DDCF_", "PG"))]:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import program
-from tests.support.product import Deployment
+from harness.processes import program
+from harness.product import Deployment
 from training.config import Config
 
 ROOT = Path(__file__).parents[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from app.cli.table_files import table_file
@@ -20,6 +21,7 @@ LIST_COLUMNS = {
     "intent": int,
     "strategy": str,
 }
+LISTED = itemgetter("item_id", "title", "score", "intent")
 USERS_PER_BATCH = 256
 
 
@@ -57,39 +59,19 @@ def _check_replaceable(path: Path, columns: Iterable[str], with_nothing: bool) -
 
 def recommend_all(store: Store, users: Iterable[tuple[str, User]], models: Path, path: Path, n: int) -> int:
     """Write the list that the service would give each user, and count the users."""
-    from ddcf_core.artifact import load
-    from ddcf_core.catalogue import Catalogue
-    from ddcf_core.model.mixes import located
-    from ddcf_core.profiles import fold_in
-    from ddcf_core.strategies import recommend
+    from ddcf_core.recommender import Ask, Recommender
 
-    model_id = store.active_model()
-    if model_id is None:
-        raise InputError("There is no model yet. Run `ddcf train` first, with the same DDCF_HOME.")
-    model = load(models / model_id)
-    catalogue = Catalogue.load(store, model)
+    recommender = Recommender.load(store, models)
     count, remaining = 0, iter(users)
     with table_file(path, LIST_COLUMNS) as write:
-        while batch := dict(islice(remaining, USERS_PER_BATCH)):
-            profiles = fold_in(model, [user.history for user in batch.values()])
-            queries = [
-                catalogue.query(profile, located(model, user.mix), n=n)
-                for profile, user in zip(profiles, batch.values(), strict=True)
-            ]
+        while people := recommender.people(dict(islice(remaining, USERS_PER_BATCH))):
+            plans = [recommender.plan(Ask(user_id, n=n), person) for user_id, person in people.items()]
             rows = [
-                (
-                    user_id,
-                    rank,
-                    catalogue.ids[at],
-                    catalogue.titles[at],
-                    round(score, 4),
-                    catalogue.intents[at],
-                    listing.strategy,
-                )
-                for user_id, listing in zip(batch, recommend(model, queries), strict=True)
-                for rank, (at, score) in enumerate(zip(listing.items, listing.scores, strict=True), 1)
+                (reply["user_id"], rank, *LISTED(item), reply["strategy"])
+                for reply in recommender.answer(plans)
+                for rank, item in enumerate(reply["items"], 1)
             ]
             if rows:
                 write(list(zip(*rows, strict=True)))
-            count += len(batch)
+            count += len(people)
     return count

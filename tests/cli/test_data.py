@@ -7,7 +7,7 @@ import pytest
 
 from app.cli.table_files import table_file
 from ddcf_core.db import Rating
-from tests.support.product import Deployment
+from harness.product import Deployment
 
 AWKWARD = [
     "007",

@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 from app.cli import demo
-from tests.support.processes import Server, free_port
-from tests.support.product import DDCF
+from harness.processes import Server, free_port
+from harness.product import DDCF
 
 
 class Demo(Server):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support.product import add_twin
+from harness.product import add_twin
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 
 from ddcf_core.db import Rating, StorageError, Store, migrations, tables
 from ddcf_core.errors import InputError
-from tests.support.processes import free_port
+from harness.processes import free_port
 
 
 def test_the_migrations_build_the_tables(store):

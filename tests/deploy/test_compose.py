@@ -13,7 +13,7 @@ import psycopg
 import pytest
 import yaml
 
-from tests.support.processes import Server, eventually, free_port, program
+from harness.processes import Server, eventually, free_port, program
 from training import sample
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.product import Deployment
+from harness.product import Deployment
 from training import sample
 
 ROOT = Path(__file__).parents[2]

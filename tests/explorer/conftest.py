@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.processes import program
+from harness.processes import program
 
 FLAGS = [
     "--disable-gpu",

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from tests.support.processes import program
+from harness.processes import program
 
 
 def address(view, id):

@@ -4,9 +4,9 @@ from contextlib import closing
 import httpx
 import psycopg
 
+from harness.processes import eventually
+from harness.product import Deployment
 from tests.faults.helpers import pairs_in, top, traffic
-from tests.support.processes import eventually
-from tests.support.product import Deployment
 
 
 def assert_whole(deployment):

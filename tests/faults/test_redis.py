@@ -1,7 +1,7 @@
 import time
 
+from harness.processes import eventually
 from tests.faults.helpers import rate, top
-from tests.support.processes import eventually
 
 USERS = [str(number) for number in range(1, 21)]
 

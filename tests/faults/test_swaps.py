@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from ddcf_core.artifact import load
+from harness.processes import eventually
+from harness.product import add_twin
 from tests.faults.helpers import pairs_in, top, traffic
-from tests.support.processes import eventually
-from tests.support.product import add_twin
 from training import sample
 
 

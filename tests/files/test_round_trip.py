@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ddcf_core.db import Rating
 from ddcf_core.spreadsheet import escape, unescape
-from tests.support.product import Deployment
+from harness.product import Deployment
 from training import sample
 from training.files import read_items, read_ratings, table
 

@@ -9,8 +9,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app import limits
+from harness.processes import eventually
 from tests.service.lists import MIX, ok, problem
-from tests.support.processes import eventually
 
 FULL_KEY, READ_KEY = "full-key-of-the-tests", "read-key-of-the-tests"
 OPEN = {"/healthz", "/readyz"}

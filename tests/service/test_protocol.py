@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from app.http import connections as protocol
-from tests.support.processes import free_port
+from harness.processes import free_port
 
 HEAD = b"POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\n"
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from tests.support.processes import eventually, free_port
-from tests.support.product import Deployment
+from harness.processes import eventually, free_port
+from harness.product import Deployment
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
 from ddcf_core.items import ItemEdit
-from tests.support.processes import eventually
+from harness.processes import eventually
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
 CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)

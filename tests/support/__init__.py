@@ -1,1 +1,1 @@
-"""Real servers and the real command, for the tests to start and break."""
+"""Data and models that tests share."""

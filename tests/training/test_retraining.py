@@ -9,8 +9,8 @@ import pytest
 
 from ddcf_core.artifact import load
 from ddcf_core.model.lineage import locate, pin
+from harness.processes import free_port
 from tests.support.models import QUICK, planted
-from tests.support.processes import free_port
 from training import job
 from training.config import Config
 from training.evaluation.report import report

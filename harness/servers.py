@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import redis
 
-from tests.support.processes import Server, free_port, program
+from harness.processes import Server, free_port, program
 
 
 class Redis(Server):

@@ -15,7 +15,7 @@ from app.settings import Settings
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
 from ddcf_core.items import ItemEdit
-from tests.support.processes import Server, free_port
+from harness.processes import Server, free_port
 
 DDCF = [sys.executable, "-m", "app"]
 

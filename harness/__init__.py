@@ -1,0 +1,1 @@
+"""Real servers and the real command, for the tests and the benchmarks to start and break."""
