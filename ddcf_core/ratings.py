@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.events import NO_ACTIVITY, Activity
 
 
 class Rating(NamedTuple):
@@ -17,12 +18,13 @@ class Rating(NamedTuple):
 
 
 class History(NamedTuple):
-    """One person's ratings, one per item, in any order. Times are epoch seconds."""
+    """One person's ratings, one per item, in any order, and their events. Times are epoch seconds."""
 
     item_ids: Sequence[str]
     values: Sequence[float]
     times: Sequence[float] | None = None
     user_id: str | None = None
+    activity: Activity = NO_ACTIVITY
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def export(store: Store, users: Iterable[tuple[str, User]], folder: Path) -> tup
     count = 0
     with table_file(ratings_path, RATING_COLUMNS) as ratings, table_file(items_path, ITEM_COLUMNS) as items:
         for user_id, user in users:
-            item_ids, values, times, _ = user.history
+            item_ids, values, times = user.history[:3]
             seconds = [int(time) if time.is_integer() else time for time in times or ()]
             ratings([[user_id] * len(item_ids), item_ids, values, seconds])
             count += len(item_ids)

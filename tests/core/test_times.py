@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from ddcf_core.times import parse_time
@@ -28,3 +30,10 @@ def test_forms(value, expected):
 def test_what_is_no_time_is_refused(value):
     with pytest.raises(ValueError, match="ISO 8601"):
         parse_time(value)
+
+
+def test_a_time_may_be_at_most_a_day_ahead():
+    assert parse_time(soon := time.time() + 80_000) == soon
+    for value in (time.time() + 90_000, "2091-01-01", "20910101"):
+        with pytest.raises(ValueError, match="future"):
+            parse_time(value)

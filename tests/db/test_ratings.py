@@ -111,5 +111,5 @@ def test_threads_write_side_by_side(store):
 
 def test_a_history_can_be_read_without_its_times(store):
     store.rate([[Rating("u", "a", 4, 1e9)]])
-    assert store.users(["u"])["u"].history == (["a"], [4], [1e9], "u")
-    assert store.users(["u"], timed=False)["u"].history == (["a"], [4], None, "u")
+    assert store.users(["u"])["u"].history[:4] == (["a"], [4], [1e9], "u")
+    assert store.users(["u"], timed=False)["u"].history[:4] == (["a"], [4], None, "u")
