@@ -1,34 +1,26 @@
 """One JSON object per log line, on standard error."""
 
 import logging
-from datetime import UTC, datetime
 from typing import Any
 
-import orjson
+from pythonjsonlogger.core import RESERVED_ATTRS
 
 log = logging.getLogger("ddcf")
 
-STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+for level in (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL):
+    logging.addLevelName(level, logging.getLevelName(level).lower())
 
-
-class JsonFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC),
-            "level": record.levelname.lower(),
-            "message": record.getMessage(),
-            "pid": record.process,
-        }
-        line |= {name: value for name, value in vars(record).items() if name not in STANDARD_FIELDS}
-        if record.exc_info:
-            line["traceback"] = self.formatException(record.exc_info)
-        return orjson.dumps(line, default=str).decode()
-
-
+JSON_LINES = {
+    "()": "pythonjsonlogger.orjson.OrjsonFormatter",
+    "fmt": ["levelname", "message", "process"],
+    "rename_fields": {"levelname": "level", "process": "pid", "exc_info": "traceback"},
+    "reserved_attrs": [*RESERVED_ATTRS, "color_message"],
+    "timestamp": "time",
+}
 LOG_CONFIG: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": JsonFormatter}},
+    "formatters": {"json": JSON_LINES},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"ddcf": {"level": "INFO"}},

@@ -48,12 +48,9 @@ class Ask:
 class Person(NamedTuple):
     """All that lists need of someone. It is true for one model and one revision of the user."""
 
-    profile: Profile | None = None
+    profile: Profile
     mix: dict[int, float] | None = None
     revision: int = 0
-
-
-STRANGER = Person()
 
 
 class Plan(NamedTuple):
@@ -105,18 +102,20 @@ class Recommender:
         stored = self.people(self.store.users(user_ids, self.model.timed)) if self.store and user_ids else {}
         given = map(Person, fold_in(self.model, [ask.history for ask in asks if ask.history is not None]))
         return [
-            self.plan(ask, stored.get(ask.user_id or "", STRANGER) if ask.history is None else next(given))
+            self.plan(ask, stored.get(ask.user_id or "") if ask.history is None else next(given))
             for ask in asks
         ]
 
-    def plan(self, ask: Ask, person: Person = STRANGER) -> Plan:
+    def plan(self, ask: Ask, person: Person | None = None) -> Plan:
         """Check the ask, and put it in the model's terms. Raises InputError."""
         if ask.n < 1 or ask.offset < 0 or not 0 <= ask.diversity <= 1:
             raise InputError("Give an n from 1, an offset from 0 and a diversity from 0 to 1.")
         weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
+        if person and weights is None and ask.similar_to is None:
+            weights = person.mix
         query = self.catalogue.query(
-            person.profile,
-            person.mix if weights is None and ask.similar_to is None else weights,
+            person.profile if person else None,
+            weights,
             similar_to=ask.similar_to,
             n=ask.n,
             offset=ask.offset,

@@ -28,7 +28,7 @@ def require_full_key(may_write: bool) -> None:
         raise HTTPException(403, "The read key cannot store or delete anything. Send DDCF_API_KEY instead.")
 
 
-class Guard:
+class KeyCheck:
     def __init__(self, settings: Settings) -> None:
         self._full_key = (settings.api_key or "").encode()
         self._read_key = (settings.read_key or "").encode()
@@ -45,7 +45,7 @@ class Guard:
             if compare_digest(key, self._full_key):
                 return True
             if compare_digest(key, self._read_key):
-                # A POST may be a mere question, so the routes that store on a POST check for themselves.
+                # A POST may be a mere question, which only its body tells.
                 require_full_key(method in READING_METHODS or method == "POST")
                 return False
         message = "The key is missing or wrong. Send it in the header 'Authorization: Bearer KEY'."

@@ -7,17 +7,16 @@ from typing import Any
 import orjson
 from cachetools.func import ttl_cache
 from fastapi import Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from app.http.schemas.replies import Problem
 from app.limits import OverloadedError
 from app.logs import log
-from app.serving.freshness import NoModelError
 from ddcf_core.catalogue import UnknownItemError
 from ddcf_core.db import DiskFullError, StorageError, UnknownModelError
 from ddcf_core.errors import ArtifactError, DDCFError
+from ddcf_core.recommender import NoModelError
 
 PROBLEM_JSON = "application/problem+json"
 STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
@@ -30,32 +29,25 @@ STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
     OverloadedError: 503,
     DDCFError: 422,
 }
-EXPECTED = (DDCFError, HTTPException, RequestValidationError)
 
 
 class Json(Response):
     media_type = "application/json"
 
     def render(self, content: Any) -> bytes:
-        return orjson.dumps(content)
+        return orjson.dumps(content, option=orjson.OPT_UTC_Z)
 
 
 def problem_for(error: Exception) -> Response:
+    """The reply to any failure. One that the client cannot put right is logged too."""
     match error:
         case DDCFError():
             status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
             if isinstance(error, StorageError):
                 _log_outage(str(error))
             return _problem(status, str(error))
-        case ValidationError() | RequestValidationError():
+        case ValidationError():
             return _problem(422, _describe(error.errors()))
-        case HTTPException(status_code=400):  # FastAPI's answer when Python's parser gives up.
-            return _problem(
-                422, "The body cannot be read. Send UTF-8 JSON, nested no deeper than /docs shows."
-            )
-        case HTTPException(detail="Not Found" | "Method Not Allowed"):
-            detail = "No such route or method; /docs lists them. In an id, write / as %2F."
-            return _problem(error.status_code, detail, error.headers)
         case HTTPException():
             return _problem(error.status_code, error.detail, error.headers)
     log.error("A request failed", exc_info=error)
@@ -76,7 +68,9 @@ def _describe(errors: Sequence[Any]) -> str:
     """The first few faults, each after the name of its field. The input itself may be huge, or secret."""
     faults = []
     for error in errors[:5]:
-        field = ".".join(str(part)[:60] for part in error["loc"] if part not in ("body", "query", "path"))
+        field = ".".join(str(part)[:60] for part in error["loc"])
         message = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "json_invalid":
+            message += ". Send UTF-8 JSON, nested no deeper than /docs shows."
         faults.append(f"{field}: {message}" if field else message)
     return "; ".join(faults).encode(errors="replace").decode()

@@ -1,17 +1,20 @@
-"""The parts of one worker, put together."""
+"""The parts of one worker, put together, and the writes that involve several of them."""
 
+from collections.abc import Callable, Mapping
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends
 
 from app.serving.cache import ProfileCache
-from app.serving.freshness import Live
-from app.serving.intent_names import IntentNames
-from app.serving.lists import Recommender
-from app.serving.threads import Threads
+from app.serving.follower import Follower
+from app.serving.lists import ListQueue
+from app.serving.threads import Result, Threads
 from app.serving.writer import RatingWriter
 from app.settings import Settings
-from ddcf_core.db import Store
+from ddcf_core.artifact import load
+from ddcf_core.db import Store, UnknownModelError
+from ddcf_core.model.mixes import pinned
+from ddcf_core.strategies import check_weights
 
 
 class Service:
@@ -19,11 +22,33 @@ class Service:
         self.settings = settings
         self.store = Store.open(settings.home, settings.database_url)
         self.threads = Threads(self.store.embedded)
-        self.live = Live(self.store, settings.models, self.threads)
+        self.follower = Follower(self.store, settings.models, self.threads)
         self.cache = ProfileCache(self.store, self.threads, settings.redis_url)
-        self.recommender = Recommender(self.live, self.cache, self.threads)
-        self.writer = RatingWriter(self.store, self.live, self.threads)
-        self.names = IntentNames(self.store, self.threads)
+        self.lists = ListQueue(self.follower, self.cache, self.threads)
+        self.writer = RatingWriter(self.store, self.follower, self.threads)
+
+    async def run(self, work: Callable[[], Result], writes: bool = False) -> Result:
+        """Catch up with the database, then do blocking work in a thread of its kind."""
+        await self.follower.catch_up()
+        return await (self.threads.for_writes if writes else self.threads.for_reads)(work)
+
+    async def save_mix(self, user_id: str, weights: Mapping[int, float]) -> None:
+        model = (await self.follower.current()).model
+        await self.threads.for_writes(
+            self.store.save_mix, user_id, pinned(model, check_weights(model, weights))
+        )
+
+    async def forget(self, user_id: str) -> None:
+        await self.threads.for_writes(self.store.forget, user_id)
+        await self.cache.forget(user_id)
+
+    async def activate(self, model_id: str) -> None:
+        """Make a model the active one if it can be loaded, and wait until this worker serves it."""
+        if model_id not in (record.id for record in await self.run(self.store.models)):
+            raise UnknownModelError(model_id)
+        await self.threads.for_reads(load, self.settings.models / model_id)
+        await self.threads.for_writes(self.store.activate_model, model_id)
+        await self.follower.catch_up(patient=True)
 
     async def aclose(self) -> None:
         await self.cache.close()
@@ -31,13 +56,4 @@ class Service:
         self.store.close()
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.scope["state"]["service"]
-    return service
-
-
-async def _provide(request: Request) -> Service:
-    return service_of(request)  # FastAPI would send a plain function to a thread.
-
-
-Served = Annotated[Service, Depends(_provide)]
+Served = Annotated[Service, Depends(lambda: None)]  # The dispatcher supplies it; this keeps it out of /docs.

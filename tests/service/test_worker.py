@@ -9,15 +9,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
-from app.http.schemas.requests import ListOptions
 from app.limits import MAX_SLOW_LISTS, OverloadedError
-from app.serving import freshness
-from app.serving.lists import Ask
+from app.serving import follower
+from app.serving.intent_names import intent_names
 from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
 from ddcf_core.items import ItemEdit
+from ddcf_core.recommender import Ask
 from harness.processes import eventually
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
@@ -30,7 +30,7 @@ CHANGES = st.one_of(
 
 
 def ask(service, user):
-    return service.recommender.answer(Ask(ListOptions(), user))
+    return service.lists.answer(Ask(user))
 
 
 def count_calls(monkeypatch, target, name):
@@ -66,7 +66,7 @@ def test_requests_of_one_turn_share_their_reads_and_a_second_worker_uses_redis(
 
     async def one_worker():
         async with aclosing(Service(deployment.settings)) as service:
-            await service.live.refresh()
+            await service.follower.catch_up()
             reads = [count_calls(monkeypatch, service.store, name) for name in ("revisions", "users")]
             replies = await asyncio.gather(*(ask(service, str(user)) for user in range(1, 21)))
         return replies, [len(calls) for calls in reads]
@@ -113,7 +113,7 @@ def test_a_hidden_items_title_leaves_the_intents_names(trained, tmp_path):
             for hidden in (False, True):
                 edits = [ItemEdit(item.id, f"Title {item.id}", (), hidden) for item in items]
                 service.store.import_data(items=edits)
-                names.append(await service.names.of(await service.live.current()))
+                names.append(intent_names(service.store, (await service.follower.current()).catalogue))
 
     names = []
     asyncio.run(names_before_and_after_hiding())
@@ -125,8 +125,8 @@ def test_slow_lists_past_the_limit_are_refused_and_leave_quick_ones_alone(traine
         async with aclosing(Service(trained.settings)) as service:
             release = threading.Event()
             service.threads.for_long_lists.submit(release.wait, 30)
-            long = Ask(ListOptions(n=1, offset=500), "1")
-            slow = [asyncio.create_task(service.recommender.answer(long)) for _ in range(MAX_SLOW_LISTS + 1)]
+            long = Ask("1", n=1, offset=500)
+            slow = [asyncio.create_task(service.lists.answer(long)) for _ in range(MAX_SLOW_LISTS + 1)]
             refused, waiting = await asyncio.wait(slow, return_when=asyncio.FIRST_COMPLETED)
             quick = await ask(service, "1")
             release.set()
@@ -143,16 +143,16 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
 
     async def swap():
         async with aclosing(Service(deployment.settings)) as service:
-            await service.live.refresh()
-            monkeypatch.setattr(freshness, "SWAP_WAIT", 0.01)
-            monkeypatch.setattr(freshness, "load_warm", lambda _: loading.wait(30) and new)
+            await service.follower.catch_up()
+            monkeypatch.setattr(follower, "SWAP_WAIT", 0.01)
+            monkeypatch.setattr(follower, "load_warm", lambda _: loading.wait(30) and new)
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
             first = (await ask(service, "1"))["items"][0]["item_id"]
             service.store.edit_item(first, hidden=True)
             during = await ask(service, "1")
             loading.set()
-            await service.live.refresh(patient=True)
+            await service.follower.catch_up(patient=True)
             return first, during, await ask(service, "1")
 
     hidden, during, after = asyncio.run(swap())

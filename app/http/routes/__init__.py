@@ -1,1 +1,1 @@
-"""A router for each resource. Those named `hot` are called through app.http.hot_routes."""
+"""A router for each resource. A route parses, calls and replies; app.http.endpoints says how it is run."""

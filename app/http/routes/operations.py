@@ -1,5 +1,7 @@
 """Health and metrics."""
 
+import asyncio
+
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
@@ -20,16 +22,18 @@ async def alive() -> Health:
 @router.get("/readyz", openapi_extra=OPEN)
 async def ready(service: Served) -> Health:
     """200 when a model is loaded and the database answers, else 503."""
-    return {"status": "ready", "model": (await service.live.current()).model.id}
+    return {"status": "ready", "model": (await service.follower.current()).model.id}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def prometheus_metrics(service: Served) -> PlainTextResponse:
     database_up = True
     try:
-        await service.live.refresh()
+        await service.follower.catch_up()
     except StorageError:
         database_up = False
-    model_id = service.live.catalogue.model.id if service.live.catalogue else None
-    text = await service.threads.for_reads(metrics.exposition, model_id, database_up)
+    recommender = service.follower.recommender
+    text = await asyncio.to_thread(
+        metrics.exposition, recommender.model.id if recommender else None, database_up
+    )
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

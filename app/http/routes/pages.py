@@ -1,9 +1,9 @@
 """The explorer and Swagger UI: static files that load nothing from other hosts."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -29,33 +29,36 @@ DOCS_PAGE = """<!doctype html>
 DOCS_SCRIPT = 'SwaggerUIBundle({url: "openapi.json", dom_id: "#swagger-ui", deepLinking: true});'
 
 
-class Files(StaticFiles):
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
-        response.headers.update(HEADERS)
-        return response
+EXPLORER = StaticFiles(directory=Path(__file__).parents[2] / "static")
+SWAGGER = StaticFiles(packages=[("fastapi_swagger", "resources")])
 
-
-explorer_files = Files(directory=Path(__file__).parents[2] / "static", check_dir=False)
 router = APIRouter(include_in_schema=False)
+page = partial(router.api_route, methods=["GET", "HEAD"])
 
 
-@router.get("/")
+@page("/")
 async def explorer(request: Request) -> Response:
-    return await explorer_files.get_response("index.html", request.scope)
+    return await explorer_file(request, "index.html")
 
 
-@router.get("/docs")
+@page("/static/{name:path}")
+async def explorer_file(request: Request, name: str) -> Response:
+    return await _file(EXPLORER, request, name)
+
+
+@page("/docs")
 async def docs() -> Response:
     return HTMLResponse(DOCS_PAGE, headers=HEADERS)
 
 
-@router.get("/docs/start.js")
-async def docs_script() -> Response:
-    return Response(DOCS_SCRIPT, headers=HEADERS, media_type="text/javascript")
+@page("/docs/{name}")
+async def docs_file(request: Request, name: str) -> Response:
+    if name == "start.js":
+        return Response(DOCS_SCRIPT, headers=HEADERS, media_type="text/javascript")
+    return await _file(SWAGGER, request, name)
 
 
-def add_to(app: FastAPI) -> None:
-    app.include_router(router)
-    app.mount("/static", explorer_files)
-    app.mount("/docs", Files(packages=[("fastapi_swagger", "resources")]))
+async def _file(files: StaticFiles, request: Request, name: str) -> Response:
+    response = await files.get_response(name, request.scope)
+    response.headers.update(HEADERS)
+    return response

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Any, NotRequired
 
-from pydantic import with_config
 from typing_extensions import TypedDict
+
+from ddcf_core.replies import IntentWeight, ListedItem, Mention
 
 
 class Problem(TypedDict):
@@ -14,46 +15,6 @@ class Problem(TypedDict):
     title: str
     status: int
     detail: str
-
-
-class Mention(TypedDict):
-    item_id: str
-    title: str | None
-
-
-class IntentWeight(TypedDict):
-    intent: int
-    weight: float
-
-
-class ListedItem(Mention):
-    score: float
-    intent: int | None
-    because: NotRequired[list[Mention]]
-
-
-@with_config(
-    json_schema_extra={
-        "examples": [
-            {
-                "user_id": "42",
-                "model": "20270102-101500-3fa9",
-                "strategy": "weighted_average",
-                "intents": [{"intent": 3, "weight": 0.7}, {"intent": 17, "weight": 0.3}],
-                "items": [{"item_id": "1214", "title": "Alien (1979)", "score": 7.13, "intent": 3}],
-            }
-        ]
-    }
-)
-class ItemList(TypedDict):
-    """`strategy` is weighted_average, single_intent, intent_mix, similar or popular."""
-
-    user_id: str | None
-    item_id: NotRequired[str]  # Only for similar items.
-    model: str
-    strategy: str
-    intents: list[IntentWeight]
-    items: list[ListedItem]
 
 
 class SavedMix(TypedDict):

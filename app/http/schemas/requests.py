@@ -1,6 +1,7 @@
 """What clients send."""
 
-from typing import Annotated, NotRequired
+import time
+from typing import Annotated, Any, ClassVar, NotRequired
 
 from pydantic import BaseModel, ConfigDict, FailFast, Field, StringConstraints, with_config
 from pydantic.json_schema import SkipJsonSchema
@@ -9,6 +10,10 @@ from typing_extensions import TypedDict
 from app import limits
 from app.http.schemas.fields import Id, LooseId, Name, Number, OneOrMany, Stars, Storable, Timestamp, Title
 from ddcf_core.limits import MAX_ID
+from ddcf_core.ratings import History, Rating, standing
+from ddcf_core.recommender import Ask
+
+ASK_FIELDS = frozenset(Ask.__slots__)
 
 Weights = Annotated[
     dict[int, Number], Field(description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}])
@@ -20,6 +25,12 @@ class Body(BaseModel):
     """A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(extra="forbid")
+    limit: ClassVar[int] = limits.MAX_BODY
+
+    @property
+    def stores(self) -> bool:
+        """Whether sending this needs the full key."""
+        return True
 
 
 class Page(BaseModel):
@@ -38,6 +49,13 @@ class ListOptions(Filters):
     diversity: float = Field(0, ge=0, le=1, description="Spreads the list over more intents")
     explain: bool = Field(False, description="Adds the rated items that raised each item most")
 
+    def ask(self, user_id: str | None = None, **subject: Any) -> Ask:
+        """The list that these options describe."""
+        ask = Ask(user_id, **subject)
+        for name in self.__pydantic_fields_set__ & ASK_FIELDS:
+            setattr(ask, name, getattr(self, name))
+        return ask
+
 
 class UserListOptions(ListOptions):
     intent: int | None = Field(None, description="Only this intent")
@@ -53,6 +71,10 @@ class Mix(ListOptions, Body):
     weights: Weights
     save: bool = Field(False, description="Makes this the user's standing mix")
 
+    @property
+    def stores(self) -> bool:
+        return self.save
+
 
 @with_config(extra="forbid")
 class VisitorRating(TypedDict):
@@ -66,6 +88,14 @@ class Visit(ListOptions, Body):
 
     ratings: Annotated[list[VisitorRating], Field(max_length=limits.MAX_VISITOR_RATINGS), FailFast()]
     weights: Weights | None = None
+    stores: ClassVar[bool] = False
+
+    def history(self) -> History:
+        """The newest rating of each item, as if they had all been stored by one bulk write."""
+        now = time.time()
+        rows = standing([Rating("", r["item_id"], r["rating"], r.get("timestamp")) for r in self.ratings])
+        times = [now if row.time is None else row.time for row in rows]
+        return History([row.item_id for row in rows], [row.value for row in rows], times)
 
 
 class NewRating(Body):
@@ -84,6 +114,8 @@ class NewRatings(Body):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"ratings": [{"user_id": "42", "item_id": "1", "rating": 4.5}]}]}
     )
+
+    limit = limits.MAX_BULK_BODY
 
     ratings: Annotated[list[BulkRating], Field(max_length=limits.MAX_BULK_RATINGS), FailFast()]
 

@@ -12,8 +12,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.conftest import running_postgres
 from tests.support.product import Deployment
+
+from tests.conftest import running_postgres
 from training import sample
 
 HERE = Path(__file__).parent

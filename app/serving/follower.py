@@ -11,20 +11,15 @@ from app.serving.threads import Threads
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Store
-from ddcf_core.errors import ArtifactError, DDCFError
+from ddcf_core.errors import ArtifactError
+from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
-from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
-from ddcf_core.strategies import Query, recommend
+from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
 
 SWAP_WAIT = 0.5  # Seconds that requests wait for a new model; then the old one answers until it is ready.
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
 LARGE_CHANGE = 5_000  # Items; more than these would hold up the event loop.
-NO_MODEL = "There is no model yet. Run `ddcf train RATINGS`; the service picks the model up by itself."
-
-
-class NoModelError(DDCFError):
-    """Nothing can be recommended until a model is trained or repaired."""
 
 
 def load_warm(folder: Path) -> Model:
@@ -32,15 +27,17 @@ def load_warm(folder: Path) -> Model:
     model = load(folder)
     if model.id != folder.name:
         raise ArtifactError(f"The folder {folder.name} holds model {model.id}. Restore it, or train again.")
-    [profile] = fold_in(model, [History(model.item_ids[:1], [model.scale.high])])
-    recommend(model, [Query(profile), Query(profile, {0: 1.0}), Query(similar_to=0), Query()])
+    history, recommender = History(model.item_ids[:1], [model.scale.high]), Recommender(Catalogue(model))
+    recommender.catalogue.apply(0, [Item(item_id) for item_id in model.item_ids[:2]])
+    asks = [Ask(history=history), Ask(history=history, intent=0), Ask(similar_to=model.item_ids[0]), Ask()]
+    recommender.recommend_all(asks)
     return model
 
 
-class Live:
+class Follower:
     def __init__(self, store: Store, models: Path, threads: Threads) -> None:
         self._store, self._models, self._threads = store, models, threads
-        self.catalogue: Catalogue | None = None
+        self.recommender: Recommender | None = None
         self._updating = asyncio.Lock()
         self._swap: asyncio.Task[None] | None = None
         self._swap_began = 0.0
@@ -48,38 +45,43 @@ class Live:
         self._failed_model: str | None = None
         self._retry_at = 0.0
 
-    async def refresh(self, user_ids: Collection[str] = (), patient: bool = False) -> dict[str, int]:
+    async def catch_up(self, user_ids: Collection[str] = (), patient: bool = False) -> dict[str, int]:
         """Catch up with every write committed so far. Returns the revisions of the known users.
 
         Only a `patient` caller waits for a new model however long it takes to load.
         """
         state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
         if self._wants_model(state.active_model):
-            await self._await_swap(patient or self.catalogue is None)
-        if self.catalogue and self.catalogue.revision != state.catalogue:
+            await self._await_swap(patient or self.recommender is None)
+        if self.recommender and self.recommender.catalogue.revision != state.catalogue:
             async with self._updating:
-                if self.catalogue.revision != state.catalogue:
-                    await self._update_items(self.catalogue)
+                if self.recommender.catalogue.revision != state.catalogue:
+                    await self._update_items(self.recommender.catalogue)
         return revisions
 
-    async def current(self) -> Catalogue:
-        await self.refresh()
+    async def current(self) -> Recommender:
+        """Catch up, then `require`."""
+        await self.catch_up()
         return self.require()
 
-    def require(self) -> Catalogue:
-        if self.catalogue is None:
+    def require(self) -> Recommender:
+        """The recommender as of the last catching up. Raises NoModelError."""
+        if self.recommender is None:
             raise NoModelError(self._failure)
-        return self.catalogue
+        return self.recommender
 
     async def _update_items(self, catalogue: Catalogue) -> None:
         revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
         if revision < catalogue.revision or len(changed) > LARGE_CHANGE:  # A restored backup, or an import.
-            self.catalogue = await self._threads.for_lists(Catalogue.load, self._store, catalogue.model)
+            self.recommender = await self._load_items(catalogue.model)
         else:
             catalogue.apply(revision, changed)
 
+    async def _load_items(self, model: Model) -> Recommender:
+        return Recommender(await self._threads.for_lists(Catalogue.load, self._store, model), self._store)
+
     def _wants_model(self, model_id: str | None) -> bool:
-        if model_id is None or (self.catalogue and self.catalogue.model.id == model_id):
+        if model_id is None or (self.recommender and self.recommender.model.id == model_id):
             return False
         return model_id != self._failed_model or time.monotonic() >= self._retry_at
 
@@ -101,9 +103,9 @@ class Live:
                 model = await self._threads.for_lists(load_warm, self._models / model_id)
             except Exception as error:  # Whatever is wrong with it, the present model goes on serving.
                 return self._note_failure(model_id, error)
-            catalogue = await self._threads.for_lists(Catalogue.load, self._store, model)
+            recommender = await self._load_items(model)
             async with self._updating:
-                self.catalogue, self._failed_model = catalogue, None
+                self.recommender, self._failed_model = recommender, None
             log.info("Model loaded", extra={"model": model_id})
         return None
 

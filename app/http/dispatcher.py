@@ -1,16 +1,20 @@
-"""The outermost ASGI application: admits a request, reads its body, dispatches it and times it."""
+"""The one path of a request: match it, admit it, read its body, call its endpoint, and time it.
+
+FastAPI declares and documents the routes, and runs the lifespan. Its router and dependency solver are
+passed by, because they cost more than ranking a list does.
+"""
 
 import re
 from collections.abc import Iterable
 from time import perf_counter
 
-from fastapi.routing import APIRoute
+from fastapi import APIRouter, Response
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import limits, metrics
-from app.http.hot_routes import Shortcut
-from app.http.keys import Guard, Headers
+from app.http.endpoints import Endpoint
+from app.http.keys import Headers, KeyCheck
 from app.http.responses import problem_for
 from app.logs import log
 from app.settings import Settings
@@ -18,67 +22,57 @@ from app.settings import Settings
 JSON_TYPE = re.compile(rb"application/(\S+\+)?json\s*(;|$)", re.IGNORECASE)
 METHODS = frozenset({"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"})
 NEVER_SHED = frozenset({"/healthz", "/metrics"})
+NO_ROUTE = "No such route or method; /docs lists them. In an id, write / as %2F."
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, hot_routes: Iterable[APIRoute], settings: Settings) -> None:
-        self._app = app
-        self._guard = Guard(settings)
-        self._access_log = settings.access_log
-        self._shortcuts: dict[str, list[Shortcut]] = {}
-        for route in hot_routes:
-            for method in route.methods or ():
-                self._shortcuts.setdefault(method, []).append(Shortcut(route))
+class Dispatcher:
+    def __init__(self, lifespan: ASGIApp, routers: Iterable[APIRouter], settings: Settings) -> None:
+        self._lifespan, self._keys, self._access_log = lifespan, KeyCheck(settings), settings.access_log
+        self._endpoints: dict[str, list[Endpoint]] = {}
+        for endpoint in (Endpoint(route) for router in routers for route in router.routes):
+            for method in endpoint.methods:
+                self._endpoints.setdefault(method, []).append(endpoint)
         self._requests = self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        start, status, body, replayed = perf_counter(), 500, bytearray(), False
-
-        async def replay() -> Message:
-            nonlocal replayed
-            if replayed:
-                return await receive()  # From here on, only a disconnection is left to tell.
-            replayed = True
-            return {"type": "http.request", "body": bytes(body)}
-
-        async def note_status(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
+            return await self._lifespan(scope, receive, send)
+        start, body = perf_counter(), bytearray()
         self._requests += 1
         try:
             try:
                 reply = await self._dispatch(scope, receive, body)
             except Exception as error:
                 reply = problem_for(error)
-            await reply(scope, replay, note_status)
+            await reply(scope, receive, send)
         finally:
             self._requests -= 1
             self._held_bytes -= len(body)
-            self._record(scope, status, perf_counter() - start)
-        return None
+        return self._record(scope, reply.status_code, perf_counter() - start)
 
-    async def _dispatch(self, scope: Scope, receive: Receive, body: bytearray) -> ASGIApp:
-        """A hot route's reply, or FastAPI to find one."""
+    async def _dispatch(self, scope: Scope, receive: Receive, body: bytearray) -> Response:
         method, headers = scope["method"], dict(scope["headers"])
-        path = scope["path"] = scope["raw_path"].decode()  # Left escaped, so that %2F splits no id.
-        shortcut = None
-        for candidate in self._shortcuts.get(method, ()):
-            if match := candidate.route.path_regex.match(path):
-                shortcut, scope["route"] = candidate, candidate.route
+        path = scope["raw_path"].decode()  # Left escaped, so that %2F splits no id.
+        match = None
+        for endpoint in self._endpoints.get(method, ()):
+            if match := endpoint.match(path):
+                scope["template"] = endpoint.template
                 break
-
-        scope["may_write"] = self._guard.admit(method, path, headers)
+        may_write = self._keys.admit(method, path, headers)
+        if not match:
+            raise self._no_route(path)
         room = limits.MAX_REQUESTS if method == "GET" else limits.MAX_NON_GETS
         if self._requests > room and path not in NEVER_SHED:
             raise limits.OverloadedError
         if method in ("POST", "PUT", "PATCH"):
-            limit = limits.MAX_BULK_BODY if path == "/ratings" else limits.MAX_BODY
-            await self._read_body(receive, headers, limit, body)
-        return await shortcut.call(scope, match.groups(), body) if shortcut and match else self._app
+            await self._read_body(receive, headers, endpoint.body_limit, body)
+        return await endpoint.call(scope, match.groupdict(), body, may_write)
+
+    def _no_route(self, path: str) -> HTTPException:
+        allowed = sorted(m for m, each in self._endpoints.items() if any(e.match(path) for e in each))
+        return HTTPException(
+            405 if allowed else 404, NO_ROUTE, {"Allow": ", ".join(allowed)} if allowed else {}
+        )
 
     async def _read_body(self, receive: Receive, headers: Headers, limit: int, body: bytearray) -> None:
         more, declared = True, int(headers.get(b"content-length", 0))
@@ -99,7 +93,7 @@ class Gate:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Only known methods and route templates: clients must not be able to mint labels.
         method = scope["method"] if scope["method"] in METHODS else "other"
-        route = getattr(scope.get("route"), "path", "other")
+        route = scope.get("template", "other")
         metrics.latency_of(method, route, status).observe(seconds)
         if self._access_log:
             fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 5)}
