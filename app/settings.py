@@ -1,4 +1,7 @@
-"""Settings, read from `DDCF_*` environment variables."""
+"""Settings, read from `DDCF_*` environment variables.
+
+pydantic-settings would take every command's start from 0.05 s to 0.13 s, and save no line here.
+"""
 
 import os
 from dataclasses import dataclass, field

@@ -37,7 +37,7 @@ MIX, RATING = "POST /users/1/intent-mix", "PUT /users/bad/ratings/1"
         ("POST /recommendations", '{"ratings": [{"item_id": "1", "rating": -3}]}', "off the scale"),
         ("POST /recommendations", '{"ratings": [], "weights": {}}', "above zero"),
         ("POST /ratings", '{"ratings": [{"user_id": "\\ud800", "item_id": "1", "rating": 5}]}', "JSON"),
-        ("PUT /items/bad", '{"title": "\\ud800"}', "title"),
+        ("PUT /items/bad", '{"title": "\\ud800"}', "UTF-8"),
         ("PUT /items/bad", '{"\\ud800": 1}', ""),
         ("PUT /items/bad", '{"title": "a\\u0000"}', "NUL"),
         ("PUT /items/bad", '{"hiden": true}', "hiden"),
