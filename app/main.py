@@ -51,7 +51,7 @@ def create_app(settings: Settings) -> ASGIApp:
         api.include_router(router)
     described = APIRouter()
 
-    @described.api_route("/openapi.json", methods=["GET", "HEAD"])
+    @described.get("/openapi.json")
     async def openapi() -> dict[str, Any]:
         schema = api.openapi()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

@@ -2,9 +2,9 @@
 
 import os
 from functools import cache
-from typing import NamedTuple
+from types import SimpleNamespace
 
-from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
@@ -33,19 +33,9 @@ def exposition(model_id: str | None, database_up: bool) -> bytes:
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         counts = CollectorRegistry()
         MultiProcessCollector(counts)  # type: ignore[no-untyped-call]
-
     # Made anew for each scrape: a gauge shared by workers could never drop an old model's label.
-    state: list[Metric] = [
-        GaugeMetricFamily("ddcf_database_up", "1 if the database answers", value=database_up),
-        model := GaugeMetricFamily("ddcf_model_info", "The model that is being served", labels=["model"]),
-    ]
+    up = GaugeMetricFamily("ddcf_database_up", "1 if the database answers", value=database_up)
+    model = GaugeMetricFamily("ddcf_model_info", "The model that is being served", labels=["model"])
     if model_id:
         model.add_metric([model_id], 1)
-    return generate_latest(counts) + generate_latest(_Fixed(state))
-
-
-class _Fixed(NamedTuple):
-    families: list[Metric]
-
-    def collect(self) -> list[Metric]:
-        return self.families
+    return generate_latest(counts) + generate_latest(SimpleNamespace(collect=lambda: [up, model]))

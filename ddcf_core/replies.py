@@ -1,9 +1,8 @@
 """A list as its caller gets it: plain dictionaries, the same in Python and over HTTP."""
 
 from collections.abc import Mapping
-from typing import Any, NotRequired
+from typing import NotRequired
 
-from pydantic import with_config
 from typing_extensions import TypedDict
 
 from ddcf_core.catalogue import Catalogue
@@ -26,16 +25,6 @@ class ListedItem(Mention):
     because: NotRequired[list[Mention]]
 
 
-EXAMPLE: dict[str, Any] = {
-    "user_id": "42",
-    "model": "20270102-101500-3fa9",
-    "strategy": "weighted_average",
-    "intents": [{"intent": 3, "weight": 0.7}, {"intent": 17, "weight": 0.3}],
-    "items": [{"item_id": "1214", "title": "Alien (1979)", "score": 7.13, "intent": 3}],
-}
-
-
-@with_config(json_schema_extra={"examples": [EXAMPLE]})
 class ItemList(TypedDict):
     """`strategy` is weighted_average, single_intent, intent_mix, similar or popular."""
 

@@ -23,7 +23,8 @@ from ddcf_core.errors import InputError
 
 class Endpoint:
     def __init__(self, route: Any) -> None:
-        self.methods, self.template, self.match = route.methods, route.path, route.path_regex.match
+        self.template, self.match = route.path, route.path_regex.match
+        self.methods = {"GET", "HEAD"} if "GET" in route.methods else route.methods
         self._function, self._blocks = route.endpoint, not iscoroutinefunction(route.endpoint)
         self._takes = get_type_hints(route.endpoint, include_extras=True)
         parts = TypedDict("parts", {name: self._takes[name] for name in route.param_convertors})  # type: ignore[misc]
@@ -41,9 +42,7 @@ class Endpoint:
             if not writes:
                 arguments["options"] = validator.validate_python(query)
             elif misplaced := query.keys() & self._fields:
-                raise InputError(
-                    f"A {scope['method']} takes {min(misplaced)} in its JSON body, not in the query."
-                )
+                raise InputError(f"This route takes {min(misplaced)} in its JSON body, not in the query.")
             else:
                 arguments["options"] = options = validator.validate_json(body.removeprefix(BOM_UTF8))
                 writes = options.stores
@@ -55,13 +54,9 @@ class Endpoint:
             arguments["request"] = Request(scope)
         work = partial(self._function, **arguments)
         reply = await (service.run(work, writes) if self._blocks else work())
-        return (
-            reply
-            if isinstance(reply, Response)
-            else Response(status_code=204)
-            if reply is None
-            else Json(reply)
-        )
+        if reply is None:
+            return Response(status_code=204)
+        return reply if isinstance(reply, Response) else Json(reply)
 
     def _parameters(self, query: bytes) -> dict[str, Any]:
         """Starlette's QueryParams takes several times as long."""

@@ -10,28 +10,16 @@ from app.logs import log
 from app.serving.threads import Threads
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.db import Store
+from ddcf_core.db import StorageError, Store
 from ddcf_core.errors import ArtifactError
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
+from ddcf_core.strategies import Query, recommend
 
 SWAP_WAIT = 0.5  # Seconds that requests wait for a new model; then the old one answers until it is ready.
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
 LARGE_CHANGE = 5_000  # Items; more than these would hold up the event loop.
-
-
-def load_warm(folder: Path) -> Model:
-    """Load a model and use it once, so that no request waits for a kernel to be compiled."""
-    model = load(folder)
-    if model.id != folder.name:
-        raise ArtifactError(f"The folder {folder.name} holds model {model.id}. Restore it, or train again.")
-    history, recommender = History(model.item_ids[:1], [model.scale.high]), Recommender(Catalogue(model))
-    recommender.catalogue.apply(0, [Item(item_id) for item_id in model.item_ids[:2]])
-    asks = [Ask(history=history), Ask(history=history, intent=0), Ask(similar_to=model.item_ids[0]), Ask()]
-    recommender.recommend_all(asks)
-    return model
 
 
 class Follower:
@@ -73,12 +61,17 @@ class Follower:
     async def _update_items(self, catalogue: Catalogue) -> None:
         revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
         if revision < catalogue.revision or len(changed) > LARGE_CHANGE:  # A restored backup, or an import.
-            self.recommender = await self._load_items(catalogue.model)
+            self.recommender = await self._threads.for_lists(self._recommender, catalogue.model)
         else:
             catalogue.apply(revision, changed)
 
-    async def _load_items(self, model: Model) -> Recommender:
-        return Recommender(await self._threads.for_lists(Catalogue.load, self._store, model), self._store)
+    def _recommender(self, model: Model) -> Recommender:
+        """With the present items, and used once, so that no request waits for a kernel to be compiled."""
+        recommender = Recommender(Catalogue.load(self._store, model), self._store)
+        history = History(model.item_ids[:1], [model.scale.high])
+        recommender.recommend_all([Ask(history=history), Ask(history=history, intent=0), Ask()])
+        recommend(model, [Query(similar_to=0)])
+        return recommender
 
     def _wants_model(self, model_id: str | None) -> bool:
         if model_id is None or (self.recommender and self.recommender.model.id == model_id):
@@ -96,14 +89,19 @@ class Follower:
 
     async def _follow_active_model(self) -> None:
         # Read anew: what a request saw may be older than the model that has been loaded since.
-        while (model_id := await self._threads.for_lists(self._store.active_model)) and self._wants_model(
-            model_id
-        ):
+        read = self._threads.for_lists
+        while (model_id := await read(self._store.active_model)) and self._wants_model(model_id):
             try:
-                model = await self._threads.for_lists(load_warm, self._models / model_id)
+                model = await read(load, self._models / model_id)
+                if model.id != model_id:
+                    raise ArtifactError(
+                        f"The folder {model_id} holds model {model.id}. Restore it, or train again."
+                    )
+                recommender = await read(self._recommender, model)
+            except StorageError:
+                raise
             except Exception as error:  # Whatever is wrong with it, the present model goes on serving.
                 return self._note_failure(model_id, error)
-            recommender = await self._load_items(model)
             async with self._updating:
                 self.recommender, self._failed_model = recommender, None
             log.info("Model loaded", extra={"model": model_id})

@@ -145,7 +145,7 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
         async with aclosing(Service(deployment.settings)) as service:
             await service.follower.catch_up()
             monkeypatch.setattr(follower, "SWAP_WAIT", 0.01)
-            monkeypatch.setattr(follower, "load_warm", lambda _: loading.wait(30) and new)
+            monkeypatch.setattr(follower, "load", lambda _: loading.wait(30) and new)
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
             first = (await ask(service, "1"))["items"][0]["item_id"]

@@ -18,7 +18,12 @@ ASK_FIELDS = frozenset(Ask.__slots__)
 Weights = Annotated[
     dict[int, Number], Field(description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}])
 ]
+Words = Annotated[str, Field(max_length=MAX_ID), Storable]
 Categories = Annotated[list[Name], Field(max_length=limits.MAX_CATEGORIES), FailFast(), OneOrMany]
+
+
+def _example(body: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [body]})
 
 
 class Body(BaseModel):
@@ -66,8 +71,7 @@ class SimilarOptions(ListOptions):
 
 
 class Mix(ListOptions, Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"weights": {"0": 0.7, "1": 0.3}, "n": 10}]})
-
+    model_config = _example({"weights": {"0": 0.7, "1": 0.3}, "n": 10})
     weights: Weights
     save: bool = Field(False, description="Makes this the user's standing mix")
 
@@ -84,8 +88,7 @@ class VisitorRating(TypedDict):
 
 
 class Visit(ListOptions, Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": [{"item_id": "1", "rating": 5}]}]})
-
+    model_config = _example({"ratings": [{"item_id": "1", "rating": 5}]})
     ratings: Annotated[list[VisitorRating], Field(max_length=limits.MAX_VISITOR_RATINGS), FailFast()]
     weights: Weights | None = None
     stores: ClassVar[bool] = False
@@ -99,8 +102,7 @@ class Visit(ListOptions, Body):
 
 
 class NewRating(Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"rating": 4.5}]})
-
+    model_config = _example({"rating": 4.5})
     rating: Stars
     timestamp: Timestamp | None = None
 
@@ -111,12 +113,8 @@ class BulkRating(VisitorRating):
 
 
 class NewRatings(Body):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"ratings": [{"user_id": "42", "item_id": "1", "rating": 4.5}]}]}
-    )
-
+    model_config = _example({"ratings": [{"user_id": "42", "item_id": "1", "rating": 4.5}]})
     limit = limits.MAX_BULK_BODY
-
     ratings: Annotated[list[BulkRating], Field(max_length=limits.MAX_BULK_RATINGS), FailFast()]
 
 
@@ -125,19 +123,16 @@ class RatingsPage(Page):
 
 
 class UserSearch(Page):
-    q: Annotated[str, Field(max_length=MAX_ID), Storable] = Field("", description="The start of an id")
+    q: Words = Field("", description="The start of an id")
 
 
 class ItemSearch(Filters):
-    q: Annotated[str, Field(max_length=MAX_ID), Storable] = Field("", description="Words of a title")
+    q: Words = Field("", description="Words of a title")
     hidden: bool = Field(False, description="Lists hidden items too")
 
 
 class ItemFields(Body):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"title": "Alien (1979)", "categories": ["Horror", "Sci-Fi"]}]}
-    )
-
+    model_config = _example({"title": "Alien (1979)", "categories": ["Horror", "Sci-Fi"]})
     title: Title | None = None
     categories: Categories = Field(default_factory=list)
     hidden: bool = False
