@@ -179,4 +179,4 @@ def test_swagger_ui_is_served_from_here(http):
     assert "default-src 'self'" in page.headers["content-security-policy"]
     files = re.findall(r'(?:src|href)="([^"]+)"', page.text)
     assert len(files) == 4
-    assert all(file.startswith("docs/") and http.get(f"/{file}").is_success for file in files)
+    assert all(file.startswith(("docs/", "static/")) and http.get(f"/{file}").is_success for file in files)
