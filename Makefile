@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: demo test install up up-demo
+.PHONY: demo test install up up-demo .env
 
 demo: install
 	$(BIN)/ddcf demo --port $(PORT)
@@ -35,7 +35,10 @@ up-demo: .env
 	@. ./.env && curl -H "Authorization: Bearer $$DDCF_READ_KEY" http://127.0.0.1:$(PORT)/users/1/recommendations
 	@printf '\nExplore at http://127.0.0.1:$(PORT), with DDCF_API_KEY from .env\n'
 
+# Adds the secrets that the file lacks, and keeps all else in it.
 .env:
-	umask 077; for name in DDCF_API_KEY DDCF_READ_KEY POSTGRES_PASSWORD GRAFANA_PASSWORD; do \
-		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; \
-	done > $@
+	@umask 077; touch $@; for name in DDCF_API_KEY DDCF_READ_KEY POSTGRES_PASSWORD GRAFANA_PASSWORD; do \
+		grep -Eq "^ *(export +)?$$name *= *[^[:space:]]" $@ && continue; \
+		chmod go= $@; [ -z "$$(tail -c 1 $@)" ] || echo >> $@; \
+		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')" >> $@; \
+	done

@@ -4,7 +4,7 @@ name: ddcf
 x-database: &database
   DDCF_DATABASE_URL: postgresql://ddcf@postgres:5432/ddcf
   # Outside the URL, where it needs no escaping.
-  PGPASSWORD: ${POSTGRES_PASSWORD:?run make .env}
+  PGPASSWORD: ${POSTGRES_PASSWORD:?run `make .env`, which adds random keys and passwords to .env}
 
 x-ddcf: &ddcf
   build: { context: ., dockerfile: docker/Dockerfile, target: serving }
@@ -22,7 +22,7 @@ services:
     shm_size: 256mb
     environment:
       POSTGRES_USER: ddcf
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make .env}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run `make .env`, which adds random keys and passwords to .env}
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
       # Over TCP, because the server that sets the database up listens on its socket alone.
@@ -67,8 +67,8 @@ services:
     environment:
       <<: *database
       DDCF_REDIS_URL: redis://redis:6379/0
-      DDCF_API_KEY: ${DDCF_API_KEY:?run make .env}
-      DDCF_READ_KEY: ${DDCF_READ_KEY:?run make .env}
+      DDCF_API_KEY: ${DDCF_API_KEY:?run `make .env`, which adds random keys and passwords to .env}
+      DDCF_READ_KEY: ${DDCF_READ_KEY:?run `make .env`, which adds random keys and passwords to .env}
     volumes: ["home:/var/lib/ddcf"]
     ports: ["${BIND:-127.0.0.1}:${PORT:-8000}:8000"]
     stop_grace_period: 30s
@@ -76,8 +76,8 @@ services:
       migrate: { condition: service_completed_successfully }
       redis: { condition: service_healthy }
     healthcheck:
-      # Not /readyz: before the first model, the API must be up to take ratings.
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      # Not /readyz: before the first model, the API must be up to take ratings. Not urllib: it obeys HTTP_PROXY.
+      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1:8000'); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
       interval: 10s
       start_period: 60s
 
@@ -97,7 +97,7 @@ services:
     image: grafana/grafana:12.1.0
     restart: unless-stopped
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run make .env}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run `make .env`, which adds random keys and passwords to .env}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/ddcf.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     volumes:

@@ -14,7 +14,11 @@ MAX_BULK_RATINGS = 100_000
 MAX_HEAD = MIB
 MAX_BODY = 2 * MIB
 MAX_BULK_BODY = 16 * MIB
+MAX_VALUES = 1_000_000  # In one body.
 ARRIVAL_SECONDS = 30
+IDLE_SECONDS = 75  # Longer than the usual proxies keep a connection, so that they are the ones to close it.
+WRITE_SECONDS = 60  # That a write waits for its turn; the last step of an import may take long.
+SHUTDOWN_SECONDS = 20
 
 # What one worker holds at a time; anything more gets 503.
 MAX_REQUESTS = 512

@@ -51,7 +51,7 @@ def create_app(settings: Settings) -> ASGIApp:
         api.include_router(router)
     described = APIRouter()
 
-    @described.get("/openapi.json")
+    @described.get("/openapi.json", include_in_schema=False)
     async def openapi() -> dict[str, Any]:
         schema = api.openapi()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

@@ -17,12 +17,12 @@ from harness.processes import Server, free_port, program
 class Redis(Server):
     """It saves only when told to (`client.save()`), and a restart brings back what was saved."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         port = free_port()
         self.url = f"redis://127.0.0.1:{port}/0"
         self.client = redis.Redis.from_url(self.url, socket_timeout=5)
         settings = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", folder]
-        super().__init__([program("redis-server"), *settings], folder / "redis.log")
+        super().__init__([program("redis-server"), *settings, *options], folder / "redis.log")
 
     def is_ready(self):
         with suppress(redis.RedisError):

@@ -54,6 +54,7 @@ def write_sample(folder: Path) -> tuple[Path, Path]:
 def download_movielens(folder: Path) -> tuple[Path, Path]:
     from http.client import HTTPException
     from io import BytesIO
+    from ssl import SSLCertVerificationError
     from urllib.error import HTTPError
     from urllib.request import urlopen
     from zipfile import BadZipFile, ZipFile
@@ -69,7 +70,13 @@ def download_movielens(folder: Path) -> tuple[Path, Path]:
     except (OSError, HTTPException, BadZipFile, KeyError) as error:
         if isinstance(error, HTTPError):
             error.close()
-        remedy = "Check the connection, or leave out --movielens to use the offline sample."
+        advice = "Check the connection"
+        if isinstance(getattr(error, "reason", error), SSLCertVerificationError):
+            advice = (
+                "The site's certificate is not trusted. Check this machine's clock and CA certificates "
+                "(behind a proxy, set SSL_CERT_FILE), try later if it has expired"
+            )
+        remedy = f"{advice}, or leave out --movielens to use the offline sample."
         raise DDCFError(f"Could not download MovieLens ({error}). {remedy}") from None
     for name, content in files.items():
         (folder / name).write_bytes(content)

@@ -1,20 +1,26 @@
 """`ddcf serve`."""
 
+from __future__ import annotations
+
 import os
 import signal
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import suppress
 from tempfile import TemporaryDirectory
-from typing import Any
+from threading import Thread
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from app.limits import IDLE_SECONDS, SHUTDOWN_SECONDS
 from app.settings import Settings
-from ddcf_core.errors import InputError
+from ddcf_core.errors import DDCFError, InputError
 
-SHUTDOWN_SECONDS = 20
-IDLE_SECONDS = 75  # Longer than the usual proxies keep a connection, so that they are the ones to close it.
+if TYPE_CHECKING:
+    from uvicorn import Config
+
+METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 
 @click.command()
@@ -32,6 +38,9 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
     """Serve until SIGINT or SIGTERM, then finish the requests under way."""
     # Before NumPy loads. A worker is one core's work: more threads would only spin against the others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["PYTHONSAFEPATH"] = "1"  # No module in the current folder may pass for one of a worker's.
+    for name in (METRICS_FOLDER, METRICS_FOLDER.lower()):  # Before prometheus_client loads: it is another's.
+        os.environ.pop(name, None)
     import logging.config
 
     import uvicorn
@@ -39,41 +48,74 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
     from app.http.connections import HttpProtocol
     from app.logs import LOG_CONFIG, log
 
+    logging.config.dictConfig(LOG_CONFIG)
     _check(settings, host, port)
     settings.to_environment()
-    logging.config.dictConfig(LOG_CONFIG)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being stopped is no failure.
-    with ExitStack() as cleanup:
-        os.environ.pop("PROMETHEUS_MULTIPROC_DIR", None)
-        if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = cleanup.enter_context(TemporaryDirectory(prefix="ddcf-"))
-        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        log.info("Starting", extra={"address": address, "workers": workers, "home": settings.home})
-        uvicorn.run(
-            f"{__name__}:{worker.__name__}",
-            factory=True,
-            host=host,
-            port=port,
-            workers=workers,
-            lifespan="on",
-            http=HttpProtocol,
-            ws="none",
-            log_config=LOG_CONFIG,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=IDLE_SECONDS,
-            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        )
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    log.info("Starting", extra={"address": address, "workers": workers, "home": settings.home})
+    config = uvicorn.Config(
+        f"{__name__}:{worker.__name__}",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        lifespan="on",
+        http=HttpProtocol,
+        ws="none",
+        log_config=LOG_CONFIG,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=IDLE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    with suppress(KeyboardInterrupt):
+        if not (_serve_alone if workers == 1 else _supervise)(config):
+            raise DDCFError("The server could not start. The log above has the cause.")
+
+
+def _serve_alone(config: Config) -> bool:
+    """Serve in this process. Says whether it started."""
+    from uvicorn import Server
+
+    (server := Server(config)).run()
+    return server.started
+
+
+def _supervise(config: Config) -> bool:
+    """Keep the workers running. Says whether they started, which `uvicorn.run` does not."""
+    from uvicorn.config import STARTUP_FAILURE
+    from uvicorn.supervisors import Multiprocess
+
+    with TemporaryDirectory(prefix="ddcf-") as os.environ[METRICS_FOLDER], config.bind_socket() as listener:
+        (supervisor := Multiprocess(config, [listener])).run()
+    return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 
 
 def worker() -> Any:
     """The application, in each worker's process."""
+    from multiprocessing import parent_process
+
+    from uvicorn.config import STARTUP_FAILURE
+
+    from app.logs import log
+
+    def stop_after(parent: Any) -> None:
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if parent := parent_process():  # Even after `kill -9` of the parent, no worker may keep the port.
+        Thread(target=stop_after, args=[parent], daemon=True).start()
     # Numba loads SciPy's linear algebra wherever it is installed. Serving never uses it, and it is large.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
-    from app.main import create_app
+    try:
+        from app.main import create_app
 
-    return create_app(Settings.from_environment())
+        return create_app(Settings.from_environment())
+    except Exception:  # With any other status, the worker would be started again and again.
+        log.exception("A worker could not start")
+        sys.exit(STARTUP_FAILURE)
 
 
 def _check(settings: Settings, host: str, port: int) -> None:
@@ -96,7 +138,9 @@ def _check(settings: Settings, host: str, port: int) -> None:
             f"Cannot listen on {host}:{port} ({cause}). Choose another --port or --host."
         ) from None
     if settings.redis_url:
-        from app.serving.shared_cache import connect
+        import asyncio
 
-        connect(settings.redis_url)
+        from app.serving.shared_cache import check
+
+        asyncio.run(check(settings.redis_url))
     Store.open(settings.home, settings.database_url).close()

@@ -1,11 +1,12 @@
-"""Uvicorn's HTTP protocol, with one system call for each reply, and limits on how a request arrives."""
+"""Uvicorn's HTTP protocol, with one system call for each reply, and limits on every wait for a client."""
 
 import asyncio
 from typing import Any, cast
 
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from app.limits import ARRIVAL_SECONDS, MAX_HEAD
+from app.limits import ARRIVAL_SECONDS, IDLE_SECONDS, MAX_HEAD
 
 
 class CorkedTransport:
@@ -37,20 +38,65 @@ class CorkedTransport:
 
 class HttpProtocol(HttpToolsProtocol):
     _head_bytes = 0
-    _patience: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, CorkedTransport(transport)))
+        self._due = self.loop.time() + IDLE_SECONDS
+        self._watch()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def on_message_begin(self) -> None:
+        self._due = self.loop.time() + ARRIVAL_SECONDS
+        super().on_message_begin()
+
+    def on_response_complete(self) -> None:
+        self._due = self.loop.time() + IDLE_SECONDS
+        super().on_response_complete()
+
+    def _watch(self) -> None:
+        """Drop a client that is late to ask, to send or to read. One timer serves all of its requests."""
+        cycle, left = self.cycle, self._due - self.loop.time()
+        our_turn = cycle and not (cycle.more_body or cycle.response_complete or self.flow.write_paused)
+        if left <= 0 and not our_turn:
+            self.transport.abort()
+        else:
+            self._timer = self.loop.call_later(
+                left if 0 < left < ARRIVAL_SECONDS else ARRIVAL_SECONDS, self._watch
+            )
 
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        size = len(data)
+        while data:
+            try:
+                self.parser.feed_data(data)
+                break
+            except HttpParserUpgrade as upgrade:
+                if self.scope["method"] == "CONNECT":
+                    return self.send_400_response("This is no proxy.")
+                data = self._decline_upgrade() + data[upgrade.args[0] :]
+            except HttpParserError:
+                return self.send_400_response("Invalid HTTP request received.")
         in_head = self.cycle is None or self.cycle.scope is not self.scope
-        self._head_bytes = self._head_bytes + len(data) if in_head else 0
+        self._head_bytes = self._head_bytes + size if in_head else 0
         if self._head_bytes > MAX_HEAD:
             self.send_400_response("The request's headers are too long.")
-        # Most requests arrive in one piece, and so cost no timer.
-        if in_head or (self.cycle.more_body and not self.cycle.response_complete):
-            self._patience = self._patience or self.loop.call_later(ARRIVAL_SECONDS, self.transport.close)
-        elif self._patience:
-            self._patience.cancel()
-            self._patience = None
+        return None
+
+    def _should_upgrade(self) -> bool:
+        return True  # So that uvicorn starts nothing for a head that will be parsed again.
+
+    def _decline_upgrade(self) -> bytes:
+        """The head again, without its offer of h2c or the like, after which the parser skips any body."""
+        self.parser = HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn does.
+        line = b"%s %s HTTP/%s" % (
+            self.scope["method"].encode(),
+            self.url,
+            self.scope["http_version"].encode(),
+        )
+        headers = [b": ".join(header) for header in self.headers if header[0] != b"upgrade"]
+        return b"\r\n".join([line, *headers, b"\r\n"])

@@ -5,6 +5,7 @@ passed by, because they cost more than ranking a list does.
 """
 
 import re
+from asyncio import CancelledError
 from collections.abc import Iterable
 from time import perf_counter
 
@@ -44,6 +45,8 @@ class Dispatcher:
                 reply = await self._dispatch(scope, receive, body)
             except Exception as error:
                 reply = problem_for(error)
+            except CancelledError:  # The time for a graceful shutdown is up.
+                reply = problem_for(HTTPException(503, "The server is stopping. Try again."))
             await reply(scope, receive, send)
         finally:
             self._requests -= 1

@@ -1,14 +1,12 @@
-"""Calls a route's function with what its signature names: the parts of its path, `options` and `service`.
+"""Calls a route's function with what it names: the parts of its path, `options`, `service` and `request`.
 
 `options` is a Pydantic model, read from the query of a GET and from the body of anything else. An `async`
 function runs on the event loop. A plain one may block: it gets a thread, in a worker that has caught up.
 """
 
-from codecs import BOM_UTF8
 from functools import partial
 from inspect import iscoroutinefunction
-from typing import Any, get_origin, get_type_hints
-from urllib.parse import unquote_plus
+from typing import Any, get_type_hints
 
 from fastapi import Request, Response
 from pydantic import TypeAdapter
@@ -16,9 +14,12 @@ from starlette.types import Scope
 from typing_extensions import TypedDict
 
 from app.http.keys import require_full_key
+from app.http.parsing import parse_body, parse_query, repeatable
 from app.http.responses import Json
 from app.limits import MAX_BODY
 from ddcf_core.errors import InputError
+
+SMALL_BODY = 250_000  # Bytes. A larger body is parsed in a thread, where it holds up nobody.
 
 
 class Endpoint:
@@ -31,21 +32,23 @@ class Endpoint:
         self._check_path = TypeAdapter(parts).validator.validate_python
         self._options = get_type_hints(route.endpoint).get("options")
         self._fields = self._options.model_fields if self._options else {}
-        self._lists = {name for name, field in self._fields.items() if get_origin(field.annotation) is list}
+        self._lists = repeatable(self._options) if self._options else set()
+        # Browsers, probes and scrapers add parameters of their own.
+        self._reads_query = route.include_in_schema and "Operations" not in route.tags
         self.body_limit: int = getattr(self._options, "limit", MAX_BODY)
 
     async def call(self, scope: Scope, path: dict[str, str], body: bytearray, may_write: bool) -> Response:
         arguments, service = self._check_path(path), scope["state"]["service"]
+        query = parse_query(scope["query_string"], self._fields, self._lists) if self._reads_query else {}
         writes = scope["method"] not in ("GET", "HEAD")
-        if self._options:
-            validator, query = self._options.__pydantic_validator__, self._parameters(scope["query_string"])
-            if not writes:
-                arguments["options"] = validator.validate_python(query)
-            elif misplaced := query.keys() & self._fields:
-                raise InputError(f"This route takes {min(misplaced)} in its JSON body, not in the query.")
-            else:
-                arguments["options"] = options = validator.validate_json(body.removeprefix(BOM_UTF8))
-                writes = options.stores
+        if self._options and not writes:
+            arguments["options"] = self._options.__pydantic_validator__.validate_python(query)
+        elif query:
+            raise InputError(f"This route takes {min(query)} in its JSON body, not in the query.")
+        elif self._options:
+            parse = partial(parse_body, body, self._options)
+            options = parse() if len(body) <= SMALL_BODY else await service.threads.for_bodies(parse)
+            arguments["options"], writes = options, options.stores
         if writes:
             require_full_key(may_write)
         if "service" in self._takes:
@@ -57,16 +60,3 @@ class Endpoint:
         if reply is None:
             return Response(status_code=204)
         return reply if isinstance(reply, Response) else Json(reply)
-
-    def _parameters(self, query: bytes) -> dict[str, Any]:
-        """Starlette's QueryParams takes several times as long."""
-        found: dict[str, Any] = {}
-        for pair in query.decode(errors="replace").split("&"):
-            name, _, value = pair.partition("=")
-            if "%" in value or "+" in value:
-                value = unquote_plus(value)
-            if name in self._lists:
-                found.setdefault(name, []).append(value)
-            elif name:
-                found[name] = value
-        return found

@@ -47,7 +47,7 @@ def problem_for(error: Exception) -> Response:
                 _log_outage(str(error))
             return _problem(status, str(error))
         case ValidationError():
-            return _problem(422, _describe(error.errors()))
+            return _problem(422, _describe(error.errors(include_url=False, include_input=False)))
         case HTTPException():
             return _problem(error.status_code, error.detail, error.headers)
     log.error("A request failed", exc_info=error)
@@ -70,7 +70,5 @@ def _describe(errors: Sequence[Any]) -> str:
     for error in errors[:5]:
         field = ".".join(str(part)[:60] for part in error["loc"])
         message = error["msg"].removeprefix("Value error, ")
-        if error["type"] == "json_invalid":
-            message += ". Send UTF-8 JSON, nested no deeper than /docs shows."
         faults.append(f"{field}: {message}" if field else message)
     return "; ".join(faults).encode(errors="replace").decode()

@@ -1,6 +1,6 @@
 """What ranking needs of each user: from this process, else from Redis, else from the database."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import orjson
@@ -26,7 +26,7 @@ class ProfileCache:
         if redis_url:
             from app.serving.shared_cache import SharedCache  # The Redis client takes memory even unused.
 
-            self._shared = SharedCache(redis_url, store.deployment)
+            self._shared = SharedCache(redis_url, store.deployment, self._known)
 
     async def get(self, recommender: Recommender, revisions: Mapping[str, int]) -> dict[str, Person]:
         """These users, none older than the given revision."""
@@ -49,11 +49,11 @@ class ProfileCache:
     async def _fetch(self, recommender: Recommender, revisions: dict[str, int]) -> dict[str, Person]:
         found, model = {}, recommender.model
         if self._shared:
-            values = await self._shared.get(model.id, revisions)
+            values = await self._shared.get(revisions)
             for (user_id, revision), value in zip(revisions.items(), values, strict=True):
                 if value:
-                    with suppress(ValueError, TypeError):  # Not one of ours: it counts as a miss.
-                        found[user_id] = _unpacked(value, revision)
+                    with suppress(ValueError, TypeError):  # Out of date, or not one of ours.
+                        found[user_id] = _unpacked(value, model.id, revision)
             metrics.REDIS_HITS.inc(len(found))
         if missing := [user_id for user_id in revisions if user_id not in found]:
             metrics.CACHE_MISSES.inc(len(missing))
@@ -61,10 +61,12 @@ class ProfileCache:
                 lambda: recommender.people(self._store.users(missing, model.timed))
             )
             if self._shared:
-                present = {user_id: person.revision for user_id, person in made.items()}
-                self._shared.put(model.id, present, [*map(_packed, made.values())])
+                self._shared.put({user_id: _packed(model.id, person) for user_id, person in made.items()})
             found |= made
         return found
+
+    async def _known(self, user_ids: Collection[str]) -> Collection[str]:
+        return (await self._threads.look_up(self._store.revisions, user_ids))[1]
 
     async def forget(self, user_id: str) -> None:
         self._memory.pop(user_id, None)
@@ -80,10 +82,15 @@ def _size(entry: Entry) -> int:
     return min(entry[1].profile.nbytes + ENTRY_OVERHEAD, CACHE_BYTES)
 
 
-def _packed(person: Person) -> bytes:
-    return orjson.dumps([*(person.mix or {}).items()]) + b"\n" + person.profile.to_bytes()
+def _packed(model_id: str, person: Person) -> bytes:
+    head = orjson.dumps([model_id, person.revision, [*(person.mix or {}).items()]])
+    return head + b"\n" + person.profile.to_bytes()
 
 
-def _unpacked(value: bytes, revision: int) -> Person:
-    mix, _, profile = value.partition(b"\n")
-    return Person(Profile.from_bytes(profile), dict(orjson.loads(mix)) or None, revision)
+def _unpacked(value: bytes, model_id: str, revision: int) -> Person:
+    """Raises ValueError unless the value is of this model and revision."""
+    head, _, profile = value.partition(b"\n")
+    *version, mix = orjson.loads(head)
+    if version != [model_id, revision]:
+        raise ValueError(version)
+    return Person(Profile.from_bytes(profile), dict(mix) or None, revision)

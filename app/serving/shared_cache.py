@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import ClusterCrossSlotError, ClusterDownError
 
 from app import metrics
 from app.limits import CACHE_SECONDS
@@ -20,73 +22,101 @@ TIMEOUT = 0.25
 PROBE_INTERVAL = 1.0
 FAILURES = (RedisError, OSError)  # A timeout is an OSError.
 # One command for a whole batch: in Python, a command costs more than Redis takes to run it.
-REPLACE = f"""
-for i, value in ipairs(ARGV) do
-    local user_key, key = KEYS[i], KEYS[#ARGV + i]
-    local earlier = redis.call('GET', user_key)
-    if earlier then redis.call('DEL', earlier) end
-    redis.call('SET', user_key, key, 'EX', {CACHE_SECONDS})
-    redis.call('SET', key, value, 'EX', {CACHE_SECONDS})
-end"""
+SET_ALL = f"for i, key in ipairs(KEYS) do redis.call('SET', key, ARGV[i], 'EX', {CACHE_SECONDS}) end"
 
 
-def connect(url: str) -> Redis:
-    try:
-        # One retry, at once, replaces a connection that dates from before a restart of Redis.
-        client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), socket_timeout=None, protocol=2)
-    except ValueError:  # Its message may quote the password.
-        raise InputError(
-            "DDCF_REDIS_URL cannot be read. Write it as redis://:password@host:6379/0, "
-            "with any @ / % in the password as %40 %2F %25."
-        ) from None
+def _connect(url: str) -> Redis:
+    # One retry, at once, replaces a connection that dates from before a restart of Redis.
+    client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), socket_timeout=None, protocol=2)
+    client.connection_pool.connection_kwargs["decode_responses"] = False  # Whatever the URL says.
     return client
 
 
-class SharedCache:
-    """Values keyed by deployment, user, model and revision, so that an old one is never asked for.
+async def _probe(client: Redis) -> None:
+    """Two keys of different slots, which a cluster refuses as it would every batch."""
+    async with asyncio.timeout(PROBE_INTERVAL):
+        await client.mget("ddcf:a", "ddcf:b")
 
-    A second key names each user's present value, which lets a newer one or forgetting remove it.
+
+async def check(url: str) -> None:
+    """Refuse a URL that can never work. A Redis that is only down may come back."""
+    try:
+        async with _connect(url) as client:
+            await _probe(client)
+    except (ClusterCrossSlotError, ClusterDownError):
+        raise InputError(
+            "DDCF_REDIS_URL names a Redis Cluster, which cannot read a batch of users at once. "
+            "Name a single Redis, or unset it: the cache is optional."
+        ) from None
+    except FAILURES as error:
+        log.warning(
+            "Redis does not answer; serving without it until it does", extra={"cause": type(error).__name__}
+        )
+    except Exception:  # Its message may quote the password.
+        raise InputError(
+            "DDCF_REDIS_URL cannot be read, or has an unknown option after its ?. Write it as "
+            "redis://:password@host:6379/0, with any @ / % in the password as %40 %2F %25."
+        ) from None
+
+
+class SharedCache:
+    """One key for each user, so that deleting it leaves nothing of them.
+
     After a failure, requests leave Redis alone until a probe in the background gets an answer.
     """
 
-    def __init__(self, url: str, deployment: str) -> None:
-        self._redis = connect(url)
-        self._replace = self._redis.register_script(REPLACE)
-        self._deployment = deployment
+    def __init__(
+        self, url: str, deployment: str, known: Callable[[Collection[str]], Awaitable[Collection[str]]]
+    ) -> None:
+        """`known` asks the database which of some users exist."""
+        self._redis, self._deployment, self._known = _connect(url), deployment, known
+        self._set_all = self._redis.register_script(SET_ALL)
         self._up = True
-        self._unforgotten: set[str] = set()
+        self._doomed: set[str] = set()
         self._writes: set[asyncio.Task[None]] = set()
-        self._probe: asyncio.Task[None] | None = None
+        self._recovery: asyncio.Task[None] | None = None
 
-    async def get(self, model_id: str, revisions: Mapping[str, int]) -> list[bytes | None]:
-        _, keys = self._keys(model_id, revisions)
-        return await self._attempt(partial(self._redis.mget, keys)) or [None] * len(keys)
+    async def get(self, user_ids: Collection[str]) -> list[bytes | None]:
+        return await self._attempt(partial(self._redis.mget, self._keys(user_ids))) or [None] * len(user_ids)
 
-    def put(self, model_id: str, revisions: Mapping[str, int], values: list[bytes]) -> None:
+    def put(self, values: Mapping[str, bytes]) -> None:
         """Store a value for each user, without keeping the caller waiting."""
-        user_keys, keys = self._keys(model_id, revisions)
-        task = asyncio.create_task(self._attempt(partial(self._replace, user_keys + keys, values)))
-        self._writes.add(task)
-        task.add_done_callback(self._writes.discard)
+        if self._up and values:
+            task = asyncio.create_task(self._put(values))
+            self._writes.add(task)
+            task.add_done_callback(self._writes.discard)
+
+    async def _put(self, values: Mapping[str, bytes]) -> None:
+        # Any replica may have forgotten one of them since they were read. If the database still has a user
+        # after the value is stored, their forgetting, and its deletion of the key, are yet to come.
+        await self._attempt(partial(self._set_all, self._keys(values), [*values.values()]))
+        present: Collection[str] = ()
+        with suppress(Exception):
+            present = await self._known(values) if self._up else ()
+        await self._delete(user_id for user_id in values if user_id not in present)
 
     async def forget(self, user_id: str) -> None:
-        """Remove the user's entries now, or as soon as Redis is back."""
-        self._unforgotten.add(self._user_key(user_id))
+        """Remove the user's entry now, or as soon as Redis is back."""
         await asyncio.gather(*self._writes)
-        await self._attempt(self._purge)
+        await self._delete([user_id])
+
+    async def _delete(self, user_ids: Iterable[str]) -> None:
+        self._doomed.update(self._keys(user_ids))
+        if self._doomed:
+            await self._attempt(self._purge)
 
     async def _purge(self) -> None:
-        if user_keys := [*self._unforgotten]:
-            await self._redis.delete(*user_keys, *filter(None, await self._redis.mget(user_keys)))
-            self._unforgotten.difference_update(user_keys)
+        while keys := [*self._doomed]:
+            self._doomed.clear()
+            try:
+                await self._redis.delete(*keys)
+            except BaseException:
+                self._doomed.update(keys)
+                raise
 
-    def _keys(self, model_id: str, revisions: Mapping[str, int]) -> tuple[list[str], list[str]]:
-        keys = {self._user_key(user_id): revision for user_id, revision in revisions.items()}
-        return [*keys], [f"{key}:{model_id}:{revision}" for key, revision in keys.items()]
-
-    def _user_key(self, user_id: str) -> str:
-        digest = hashlib.blake2b(f"{self._deployment}:{user_id}".encode(), digest_size=16).hexdigest()
-        return f"ddcf:{self._deployment}:{digest}"
+    def _keys(self, user_ids: Iterable[str]) -> list[str]:
+        hashes = (hashlib.blake2b(f"{self._deployment}:{id}".encode(), digest_size=16) for id in user_ids)
+        return [f"ddcf:{self._deployment}:{hashed.hexdigest()}" for hashed in hashes]
 
     async def _attempt(self, call: Callable[[], Awaitable[Any]]) -> Any:
         """The call's result, or None if Redis is down."""
@@ -95,28 +125,30 @@ class SharedCache:
         try:
             async with asyncio.timeout(TIMEOUT):
                 return await call()
-        except FAILURES as error:
+        except Exception as error:  # Whatever it is, a list does not depend on its cache.
             metrics.REDIS_ERRORS.inc()
             if self._up:
                 self._up = False
                 log.warning("Redis failed; serving without it", extra={"cause": type(error).__name__})
-                self._probe = asyncio.create_task(self._await_recovery())
+                self._recovery = asyncio.create_task(self._await_recovery())
             return None
 
     async def _await_recovery(self) -> None:
         while not self._up:
             await asyncio.sleep(PROBE_INTERVAL)
             try:
+                await _probe(self._redis)
                 async with asyncio.timeout(PROBE_INTERVAL):
-                    await self._redis.ping()
                     await self._purge()
                 self._up = True
-            except FAILURES:
+            except Exception:
                 metrics.REDIS_ERRORS.inc()
         log.info("Redis is back")
 
     async def close(self) -> None:
         await asyncio.gather(*self._writes)
-        if self._probe:
-            self._probe.cancel()
+        if self._recovery:
+            self._recovery.cancel()
+        with suppress(Exception):  # Redis may be back before the probe has noticed.
+            await asyncio.wait_for(self._purge(), TIMEOUT)
         await self._redis.aclose()

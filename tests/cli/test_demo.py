@@ -1,6 +1,8 @@
 import io
 import os
 import re
+import ssl
+import subprocess
 import threading
 import zipfile
 from contextlib import suppress
@@ -12,7 +14,7 @@ import httpx
 import pytest
 
 from app.cli import demo
-from harness.processes import Server, free_port
+from harness.processes import Server, free_port, program
 from harness.product import DDCF
 
 
@@ -78,3 +80,17 @@ def test_a_failed_download_gives_cause_and_remedy(archive, ddcf, content):
     assert re.search(
         r"Could not download MovieLens \(.*(404|not a zip).*leave out --movielens", result.stderr
     )
+
+
+def test_an_untrusted_certificate_is_not_called_a_bad_connection(tmp_path, ddcf, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "*")
+    make = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key.pem -out certificate.pem"
+    subprocess.run([program("openssl"), *make.split()], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("certificate.pem", "key.pem")
+    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setattr(demo, "MOVIELENS_URL", f"https://127.0.0.1:{server.server_port}/films.zip")
+        said = ddcf.attempt("demo", "--movielens").stderr
+    assert ("certificate is not trusted" in said, "connection" in said) == (True, False)

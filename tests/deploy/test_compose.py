@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
@@ -85,7 +86,8 @@ def stack(tmp_path_factory, postgres):
         url = f"http://127.0.0.1:{api_port}"
         api = running.enter_context(httpx.Client(base_url=url, headers=key, trust_env=False))
         eventually(answers, timeout=240)
-        subprocess.run(defined["api"]["healthcheck"]["test"][1:], check=True, **options("api"))
+        proxied = options("api")["env"] | {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
+        subprocess.run(defined["api"]["healthcheck"]["test"][1:], check=True, env=proxied)
         yield api, defined, variables
 
 
@@ -134,6 +136,27 @@ def test_secrets_are_random_private_and_have_no_default(tmp_path_factory):
     assert (folder / ".env").stat().st_mode & 0o077 == 0
     secret = {(name, kind) for name, kind, _ in VARIABLE.findall(COMPOSE) if re.search("KEY|PASSWORD", name)}
     assert secret == {(name, "?") for name in first}
+
+
+def test_an_env_file_without_keys_gets_them_and_keeps_the_rest(tmp_path):
+    (tmp_path / ".env").write_text("DDCF_API_KEY=\nPOSTGRES_PASSWORD=mine\nRATINGS=ratings.csv")
+    made = make_secrets(tmp_path)
+    assert (made["RATINGS"], made["POSTGRES_PASSWORD"], len(made["DDCF_API_KEY"])) == (
+        "ratings.csv",
+        "mine",
+        48,
+    )
+    assert make_secrets(tmp_path) == made
+    assert all("make .env" in remedy for _, kind, remedy in VARIABLE.findall(COMPOSE) if kind == "?")
+
+
+def test_a_windows_checkout_keeps_the_scripts_line_ends(tmp_path):
+    git = [program("git"), "-C", tmp_path, "-c", "core.autocrlf=true"]
+    for name in (".gitattributes", "docker/retrain.sh"):
+        shutil.copy(ROOT / name, tmp_path)
+    for command in (["init"], ["add", "."], ["checkout-index", "--all", "--prefix=checkout/"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    assert b"\r" not in (tmp_path / "checkout" / "retrain.sh").read_bytes()
 
 
 def test_every_mounted_file_exists():

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +55,12 @@ MIX, RATING = "POST /users/1/intent-mix", "PUT /users/bad/ratings/1"
         ("GET /users/1/recommendations?diversity=nan", None, "diversity"),
         ("GET /users/1/ratings?offset=99999999999999999999", None, "offset"),
         ("GET /items?q=%00", None, "NUL"),
+        ("GET /users/1/recommendations?categry=Drama", None, "Did you mean 'category'?"),
+        ("GET /items?category[]=Drama", None, "Did you mean 'category'?"),
+        ("GET /intents?limit=5", None, "Known here: n, offset"),
+        ("DELETE /users/bad?only=mix", None, "no query parameter 'only'"),
+        (f"{MIX}?exlude=1", '{"weights": {"0": 1}}', "Did you mean 'exclude'?"),
+        ("POST /ratings", '{"ratings": [{"user": 1, "item_id": 1, "rating": 5}]}', "Did you mean 'user_id'?"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -66,6 +73,41 @@ def test_unknown_routes_methods_models_and_media_types_get_problems(http):
     problem(http.get("/ratings"), 405)
     assert "ddcf models list" in problem(http.post("/models/..%2F../activate"), 404)
     assert "application/json" in problem(http.post("/recommendations", data={"ratings": "[]"}), 415)
+
+
+def test_a_wrong_method_is_told_the_right_ones(http):
+    assert http.post("/items/1").headers["allow"] == "DELETE, GET, HEAD, PATCH, PUT"
+    assert http.put("/users/1/intent-mix").headers["allow"] == "DELETE, GET, HEAD, POST"
+
+
+def test_parameters_of_probes_and_cache_busters_are_passed_over(http):
+    for path in ("/readyz?probe=1", "/static/main.js?v=2", "/users/1/recommendations?_=17"):
+        assert http.get(path).status_code == 200
+
+
+@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads Linux's /proc")
+def test_bodies_of_junk_cost_little_memory_and_get_a_short_error(trained):
+    def peak_megabytes():
+        return (
+            int(Path(f"/proc/{service.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
+        )
+
+    def keys(count):
+        return json.dumps({f"k{number:x}": 0 for number in range(count)})
+
+    bodies = [
+        ("/ratings", keys(900_000), 422),
+        ("/ratings", f'{{"ratings": [{keys(900_000)}]}}', 422),
+        ("/ratings", '{"ratings": [' + "[]," * 5_000_000 + "[]]}", 413),
+        ("/ratings", '{"ratings": [' + "{}," * 400_000 + "{}]}", 422),
+        ("/ratings", json.dumps({"k" * 9_000_000: 0}), 422),
+        ("/users/1/intent-mix", f'{{"weights": {keys(140_000)}}}', 422),
+    ]
+    with trained.serve() as service:
+        before = peak_megabytes()
+        for path, body, status in bodies:
+            assert len(problem(service.http.post(path, content=body, headers=JSON), status)) < 300
+        assert peak_megabytes() - before < 250
 
 
 @pytest.mark.parametrize("streamed", [False, True])

@@ -95,7 +95,7 @@ def test_metrics_add_up_over_the_workers(locked):
 
 
 def test_logs_are_json_and_hold_no_key_or_id(locked):
-    ok(locked.http.get(f"/users/someone-private/ratings?key={FULL_KEY}", headers=bearer(FULL_KEY)))
+    problem(locked.http.get(f"/users/someone-private/ratings?key={FULL_KEY}", headers=bearer(FULL_KEY)), 422)
     text = eventually(lambda: "/users/{user_id}/ratings" in (text := locked.log.read_text()) and text)
     assert all({"time", "level", "message"} <= json.loads(line).keys() for line in text.splitlines())
     assert not any(secret in text for secret in (FULL_KEY, READ_KEY, "someone-private"))

@@ -1,4 +1,4 @@
-"""How long a request may take to arrive."""
+"""How requests may arrive, and how long that may take."""
 
 import asyncio
 
@@ -50,6 +50,45 @@ def test_a_request_that_stalls_loses_its_connection(monkeypatch, part):
         return await reader.read()
 
     assert talk(stall) == b""
+
+
+@pytest.mark.parametrize("sent", [b"", b"\r\n", HEAD + b"one.", HEAD + b"one.\r\n"])
+def test_an_idle_connection_is_closed(monkeypatch, sent):
+    monkeypatch.setattr(protocol, "IDLE_SECONDS", 0.05)
+
+    async def idle(reader, writer):
+        writer.write(sent[: len(HEAD) + 4])
+        reply = await reader.readuntil(b"one.") if b"one." in sent else b""
+        writer.write(sent[len(HEAD) + 4 :])
+        return reply, await reader.read()
+
+    reply, rest = talk(idle)
+    assert (b"200 OK" in reply, rest) == (b"one." in sent, b"")
+
+
+OFFER = b"POST / HTTP/1.1\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA\r\n"
+WITH_LENGTH = OFFER + b"Content-Length: 4\r\n\r\none."
+CHUNKED = OFFER + b"Transfer-Encoding: chunked\r\n\r\n4\r\ntwo.\r\n0\r\n\r\n"
+
+
+@pytest.mark.parametrize("piece", [1, 7, 1000])
+def test_an_offer_of_h2c_is_declined_and_the_body_kept(piece):
+    async def offer(reader, writer):
+        sent = WITH_LENGTH + CHUNKED + HEAD + b"end."
+        for start in range(0, len(sent), piece):
+            writer.write(sent[start : start + piece])
+            await asyncio.sleep(0.001)
+        return await reader.readuntil(b"end.")
+
+    assert [reply[-4:] for reply in talk(offer).split(b"HTTP/1.1 200 OK")] == [b"", b"one.", b"two.", b"end."]
+
+
+def test_connect_is_refused():
+    async def connect(reader, writer):
+        writer.write(b"CONNECT localhost:1 HTTP/1.1\r\n\r\n")
+        return await reader.read()
+
+    assert b"400 Bad Request" in talk(connect)
 
 
 def test_a_request_that_arrives_in_parts_keeps_its_connection(monkeypatch):

@@ -1,15 +1,17 @@
 """The `ddcf serve` process."""
 
+import os
 import socket
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
 
-from harness.processes import eventually, free_port
-from harness.product import Deployment
+from harness.processes import eventually, free_port, program
+from harness.product import DDCF, Deployment
 
 
 @pytest.mark.parametrize(
@@ -18,10 +20,13 @@ from harness.product import Deployment
         ({}, ["--host", "0.0.0.0"], "Set DDCF_API_KEY"),
         ({"api_key": "same", "read_key": "same"}, [], "a value of its own"),
         ({"redis_url": "redis://:s3cret/@127.0.0.1"}, [], "DDCF_REDIS_URL"),
+        ({"redis_url": "redis://:s3cret@127.0.0.1:{port}?ssl_mode=on"}, [], "unknown option"),
+        ({"redis_url": "redis://:s3cret@127.0.0.1:{port}?socket_timeout=soon"}, [], "DDCF_REDIS_URL"),
         ({"database_url": "mysql://me:s3cret@127.0.0.1/ddcf"}, [], "DDCF_DATABASE_URL"),
     ],
 )
 def test_unsafe_or_unreadable_settings_are_refused(tmp_path, settings, arguments, remedy):
+    settings = {name: value.format(port=free_port()) for name, value in settings.items()}
     result = Deployment(tmp_path, **settings).attempt("serve", "--port", free_port(), *arguments)
     assert result.exit_code == 1
     assert remedy in result.output
@@ -32,6 +37,46 @@ def test_a_taken_port_is_named(ddcf, server):
     result = ddcf.attempt("serve", "--port", server.port)
     assert result.exit_code == 1
     assert "--port" in result.output
+
+
+def test_workers_do_not_outlive_a_killed_parent(trained):
+    def port_is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", service.port)):
+            return True
+
+    with trained.serve("--workers", 2) as service:
+        try:
+            eventually(lambda: service.log.read_text().count("Model loaded") == 2)
+            service.process.kill()
+            eventually(lambda: port_is_free() and service.log.read_text().count('"Stopped"') == 2)
+        finally:
+            service.kill()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_start_that_fails_in_the_workers_ends_with_an_error(ddcf, tmp_path, workers):
+    (tmp_path / "fastapi_swagger.py").write_text("")  # As after a broken install.
+    ddcf.variables["PYTHONPATH"] = os.pathsep.join([str(tmp_path), *sys.path])
+    with ddcf.spawn("serve", "--port", free_port(), "--workers", workers) as process:
+        output = process.communicate(timeout=60)[0]
+    assert (process.returncode > 0, "fastapi_swagger" in output) == (True, True), output
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_another_projects_folder_and_variables_do_no_harm(trained, redis_server, tmp_path, workers):
+    deployment = trained.copy(tmp_path / "home", redis_url=redis_server.url)
+    deployment.variables["PROMETHEUS_MULTIPROC_DIR"] = str(tmp_path / "missing")
+    for name in ("app", "training", "signal"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("raise SystemExit('the wrong package')")
+    service = deployment.serve("--workers", workers)
+    service.command[: len(DDCF)] = [program("ddcf", Path(sys.executable).parent)]
+    service.options["cwd"] = tmp_path
+    with service:
+        assert service.ids("/users/1/recommendations")
+        assert (
+            'ddcf_recommendations_total{strategy="weighted_average"} 1.0' in service.http.get("/metrics").text
+        )
 
 
 def test_help_loads_nothing_heavy():

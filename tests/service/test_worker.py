@@ -76,14 +76,14 @@ def test_requests_of_one_turn_share_their_reads_and_a_second_worker_uses_redis(
     own_redis.client.flushall()
     own_redis.client.config_resetstat()
     computed, reads = asyncio.run(one_worker())
-    assert reads == [1, 1]
+    assert reads == [2, 1]  # The revisions once more, after the profiles are in Redis.
     assert asyncio.run(one_worker()) == (computed, [1, 0])
     assert computed[0]["strategy"] == "intent_mix"
     assert own_redis.client.info("commandstats")["cmdstat_mget"]["calls"] == 2
 
     for key in own_redis.client.keys("*"):
         own_redis.client.set(key, b"junk\n[]\n")
-    assert asyncio.run(one_worker()) == (computed, [1, 1])
+    assert asyncio.run(one_worker()) == (computed, [2, 1])
 
 
 def test_a_hung_redis_costs_one_timeout_and_forgetting_catches_up_afterwards(trained, own_redis, tmp_path):

@@ -1,14 +1,28 @@
 """The kinds of value that requests hold."""
 
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from typing import Annotated
 from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
+from ddcf_core.errors import InputError
 from ddcf_core.limits import MAX_ID, MAX_TITLE
 from ddcf_core.times import parse_time
 
 EXACT_FLOATS = 2**53
+
+
+def check_names(given: Iterable[str], known: Collection[str], what: str = "field") -> None:
+    """Refuse the first unknown name, with the nearest known one. Pydantic would describe every single one."""
+    for name in given:
+        if name not in known:
+            nearest = get_close_matches(name[:60].lower(), known, 1)
+            remedy = (
+                f"Did you mean {nearest[0]!r}?" if nearest else f"Known here: {', '.join(known) or 'none'}."
+            )
+            raise InputError(f"There is no {what} {name[:60]!r}. {remedy}")
 
 
 def _storable(text: str) -> str:

@@ -1,14 +1,36 @@
 """What clients send."""
 
 import time
+from collections.abc import Collection
+from functools import partial
 from typing import Annotated, Any, ClassVar, NotRequired
 
-from pydantic import BaseModel, ConfigDict, FailFast, Field, StringConstraints, with_config
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    StringConstraints,
+    model_validator,
+    with_config,
+)
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from app import limits
-from app.http.schemas.fields import Id, LooseId, Name, Number, OneOrMany, Stars, Storable, Timestamp, Title
+from app.http.schemas.fields import (
+    Id,
+    LooseId,
+    Name,
+    Number,
+    OneOrMany,
+    Stars,
+    Storable,
+    Timestamp,
+    Title,
+    check_names,
+)
 from ddcf_core.limits import MAX_ID
 from ddcf_core.ratings import History, Rating, standing
 from ddcf_core.recommender import Ask
@@ -16,7 +38,8 @@ from ddcf_core.recommender import Ask
 ASK_FIELDS = frozenset(Ask.__slots__)
 
 Weights = Annotated[
-    dict[int, Number], Field(description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}])
+    dict[int, Number],
+    Field(fail_fast=True, description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}]),
 ]
 Words = Annotated[str, Field(max_length=MAX_ID), Storable]
 Categories = Annotated[list[Name], Field(max_length=limits.MAX_CATEGORIES), FailFast(), OneOrMany]
@@ -26,11 +49,27 @@ def _example(body: Any) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": [body]})
 
 
+def _only(known: Collection[str], given: object) -> object:
+    if isinstance(given, dict):
+        check_names(given, known)
+    return given
+
+
+def _row(fields: type) -> BeforeValidator:
+    """For the rows of a list, what Body does for itself."""
+    return BeforeValidator(partial(_only, fields.__annotations__))
+
+
 class Body(BaseModel):
     """A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(extra="forbid")
     limit: ClassVar[int] = limits.MAX_BODY
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, given: object) -> object:
+        return _only(cls.__pydantic_fields__, given)
 
     @property
     def stores(self) -> bool:
@@ -89,7 +128,11 @@ class VisitorRating(TypedDict):
 
 class Visit(ListOptions, Body):
     model_config = _example({"ratings": [{"item_id": "1", "rating": 5}]})
-    ratings: Annotated[list[VisitorRating], Field(max_length=limits.MAX_VISITOR_RATINGS), FailFast()]
+    ratings: Annotated[
+        list[Annotated[VisitorRating, _row(VisitorRating)]],
+        Field(max_length=limits.MAX_VISITOR_RATINGS),
+        FailFast(),
+    ]
     weights: Weights | None = None
     stores: ClassVar[bool] = False
 
@@ -115,7 +158,9 @@ class BulkRating(VisitorRating):
 class NewRatings(Body):
     model_config = _example({"ratings": [{"user_id": "42", "item_id": "1", "rating": 4.5}]})
     limit = limits.MAX_BULK_BODY
-    ratings: Annotated[list[BulkRating], Field(max_length=limits.MAX_BULK_RATINGS), FailFast()]
+    ratings: Annotated[
+        list[Annotated[BulkRating, _row(BulkRating)]], Field(max_length=limits.MAX_BULK_RATINGS), FailFast()
+    ]
 
 
 class RatingsPage(Page):
