@@ -212,4 +212,4 @@ def _added_up(parts: Sequence[Events]) -> Events:
     kept = ids[firsts] < 0
     kept[np.unique(ids[firsts], return_index=True)[1]] = True
     columns = {name: getattr(rows, name)[firsts[kept]] for name in ("users", "items", "kind", "times")}
-    return replace(rows, **columns, quantities=quantities[kept])
+    return replace(rows, **columns, quantities=quantities[kept].astype(np.float64))

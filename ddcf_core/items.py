@@ -45,6 +45,13 @@ class Item(NamedTuple):
             self.created_at if edit.created_at is None else edit.created_at or None,
         )
 
+    def differs_from(self, other: "Item") -> bool:
+        """Unlike `!=`, this tells an attribute that is true from one that is 1."""
+        return self != other or any(
+            isinstance(value, bool) != isinstance(other.attributes[name], bool)
+            for name, value in self.attributes.items()
+        )
+
     def _merged_attributes(self, edit: ItemEdit) -> Mapping[str, Attribute]:
         if edit.attributes is None:
             return self.attributes

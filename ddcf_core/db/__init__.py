@@ -1,14 +1,16 @@
-"""Ratings, items and the models' records, in SQLite or PostgreSQL. The only SQL in the project."""
+"""Ratings, events, items and the models' records, in SQLite or PostgreSQL. The only SQL in the project."""
 
 from ddcf_core.db.database import DiskFullError, StorageError
 from ddcf_core.db.imports import Imported
 from ddcf_core.db.models import ModelRecord, UnknownModelError
 from ddcf_core.db.store import Store
+from ddcf_core.db.undoing import ImportRecord
 from ddcf_core.db.users import State, User
 from ddcf_core.ratings import Rating
 
 __all__ = [
     "DiskFullError",
+    "ImportRecord",
     "Imported",
     "ModelRecord",
     "Rating",

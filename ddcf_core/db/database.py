@@ -1,24 +1,28 @@
 """Connections, transactions and failures: what the two databases have in common."""
 
 import secrets
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, ClassVar
 
 import orjson
-from sqlalchemy import Connection, Engine, TextClause, text
+from sqlalchemy import Connection, CursorResult, Engine, Executable, text
 from sqlalchemy.exc import DBAPIError
 
 from ddcf_core.errors import DDCFError
 
 LOCK_WAIT = 60  # Seconds that a live write waits for its turn; the last step of an import may take long.
+BUSY = "Another process, such as an import, is writing. Try again when it is done."
 MICROSECONDS = 1_000_000
+DAY = 86_400 * MICROSECONDS
 UNDATED = 2**62  # Stands for "no time" until a rating is stored, and outranks every real time.
 
 Columns = Sequence[Sequence[Any]]
+Shape = Mapping[str, str]  # The columns of some rows, each with its type: text, int8 or float8.
 
 
 class StorageError(DDCFError):
@@ -55,14 +59,16 @@ class Database(ABC):
         self.engine = engine
         self._failures = failures
         self._idle: list[Any] = []
+        self._thread = threading.local()
+        self.sql = cache(lambda template: text(template.format_map(self.phrases)))
         self._compile = cache(lambda template: str(self.sql(template).compile(engine)))
 
     @abstractmethod
-    def _reading(self, patient: bool) -> AbstractContextManager[Connection]: ...
+    def _session(self, patient: bool) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
-    def _lock(self, connection: Connection, patient: bool) -> AbstractContextManager[None]:
-        """Begin the only write transaction, and keep that turn to the end of the block."""
+    def _lock(self, connection: Connection, wait: float | None) -> AbstractContextManager[None]:
+        """Begin the only write transaction within `wait` seconds, and keep that turn to the block's end."""
 
     @abstractmethod
     def _connect(self) -> Any:
@@ -72,20 +78,36 @@ class Database(ABC):
     def _explain(self, error: BaseException) -> StorageError: ...
 
     @abstractmethod
-    def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
-        """Fill a temporary table `arriving` (user_id, item_id, rating, rated_at, number), blocking no one.
-
-        Also make an empty one, `incoming`, of the first four columns.
-        """
+    def load(self, session: "Session", name: str, shape: Shape, columns: Columns) -> str:
+        """Hand a write's rows over, in place of the last ones of that name. Returns SQL for a table of them."""
 
     @abstractmethod
-    def after_import(self, connection: Connection) -> None: ...
+    def begin_staging(self, session: "Session") -> None:
+        """Get ready for large temporary tables, which block no one. They last until the next commit."""
+
+    @abstractmethod
+    def create_temporary(self, session: "Session", name: str, shape: Shape, key: str = "") -> None:
+        """With a key, it keeps the first row of each when filled by `SELECT {first_of_…}`."""
+
+    @abstractmethod
+    def append(self, session: "Session", table: str, shape: Shape, columns: Columns) -> None:
+        """Add rows to a table in the quickest way."""
+
+    @abstractmethod
+    def analyse(self, session: "Session", *tables: str) -> None:
+        """Tell the planner that these tables have changed much."""
 
     @abstractmethod
     def after_forgetting(self) -> None: ...
 
-    def sql(self, template: str) -> TextClause:
-        return text(template.format_map(self.phrases))
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """This thread's live writes give up waiting for their turn once these seconds have passed."""
+        self._thread.deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            del self._thread.deadline
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -99,22 +121,36 @@ class Database(ABC):
             raise self._explain(cause) from None
 
     @contextmanager
-    def reading(self, patient: bool = False) -> Iterator[Connection]:
-        """A connection for reads, each statement of which sees one moment."""
-        with self.explained(), self._reading(patient) as connection:
-            yield connection
+    def reading(self, patient: bool = False) -> Iterator["Session"]:
+        """For reads, each statement of which sees one moment."""
+        with self.explained(), self._session(patient) as connection:
+            yield Session(self, connection)
 
     @contextmanager
-    def writing(self, patient: bool = False) -> Iterator[Connection]:
+    def snapshot(self) -> Iterator["Session"]:
+        """For long reads that all see the same moment."""
+        with self.reading(patient=True) as session:
+            session.run("{begin_snapshot}")
+            yield session
+
+    @contextmanager
+    def writing(self, patient: bool = False) -> Iterator["Session"]:
         """A transaction that is on disk when the block ends, or has changed nothing."""
-        with self.reading(patient) as connection, self.transaction(connection, patient):
-            yield connection
+        with self.reading(patient) as session, self.transaction(session, patient):
+            session.given["now"] = now()  # The turn may have been long in coming.
+            yield session
 
     @contextmanager
-    def transaction(self, connection: Connection, patient: bool) -> Iterator[None]:
-        connection.commit()
-        with self._lock(connection, patient), connection.get_transaction() or connection.begin():
-            yield
+    def transaction(self, session: "Session", patient: bool) -> Iterator[None]:
+        """Take the writers' turn in a session that has only read or staged so far."""
+        deadline = getattr(self._thread, "deadline", time.monotonic() + LOCK_WAIT)
+        wait = None if patient else max(deadline - time.monotonic(), 0.001)
+        with self._lock(session.connection, wait):
+            try:
+                yield
+                session.connection.commit()
+            finally:
+                session.connection.rollback()
 
     def fetch(self, template: str, **parameters: Any) -> list[tuple[Any, ...]]:
         """The read of every request: compiled once, and run on a held connection of the driver's."""
@@ -142,8 +178,50 @@ class Database(ABC):
         self.engine.dispose()
 
 
+class Session:
+    """A connection that runs templates: SQL with {phrases} and :parameters."""
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.database, self.connection = database, connection
+        self.given: dict[str, Any] = {"now": now(), "import_number": 0}  # Parameters for every template.
+
+    def run(self, statement: str | Executable, /, **given: Any) -> CursorResult[Any]:
+        if isinstance(statement, str):
+            return self.connection.execute(self.database.sql(statement), self.given | given)
+        return self.connection.execute(statement, given)
+
+    def value(self, statement: str | Executable, /, **given: Any) -> Any:
+        """The first cell, or None."""
+        return self.run(statement, **given).scalar()
+
+    def has_any(self, table: str) -> bool:
+        return bool(self.value(f"SELECT 1 FROM {table} LIMIT 1"))
+
+    def stream(self, template: str, size: int, /, **given: Any) -> Iterator[Sequence[Any]]:
+        """The rows in parts of that size, with no more than one part in memory."""
+        statement, options = self.database.sql(template), {"yield_per": size}
+        with self.connection.execute(statement, self.given | given, execution_options=options) as rows:
+            yield from rows.partitions(size)
+
+    def load(self, name: str, shape: Shape, rows: Sequence[Sequence[Any]]) -> str:
+        """SQL for a table of these rows, with a further column `number` that counts them from 0."""
+        columns = [*zip(*rows, strict=True), range(len(rows))]
+        return self.database.load(self, name, {**shape, "number": "int8"}, columns)
+
+    def load_without(
+        self, name: str, shape: Shape, rows: Sequence[Sequence[Any]], query: str
+    ) -> tuple[str, Sequence[int]]:
+        """As `load`, but for the rows whose numbers the query picks from them. Also the others' numbers."""
+        if not rows:
+            return "", ()
+        source = self.load(name, shape, rows)
+        if not (unwanted := set(self.run(query.format(source)).scalars())):
+            return source, range(len(rows))
+        kept = [number for number in range(len(rows)) if number not in unwanted]
+        return self.load(name, shape, [rows[number] for number in kept]) if kept else "", kept
+
+
 class Queries:
     """A part of the Store."""
 
     _db: Database
-    deployment: str

@@ -1,145 +1,175 @@
 """Imports: staged on the side for as long as reading takes, then stored in one short transaction."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
 import orjson
-from sqlalchemy import Connection, insert, select, text
 
-from ddcf_core.arrays import Floats
-from ddcf_core.db.database import MICROSECONDS, UNDATED, Columns, Queries, now
-from ddcf_core.db.items import put_items, stored_items
-from ddcf_core.db.merge import FILE, merge
-from ddcf_core.db.tables import forgotten, imports, ratings
-from ddcf_core.db.users import forgotten_times
+from ddcf_core.db.database import Queries, Session
+from ddcf_core.db.events import store_events
+from ddcf_core.db.items import StoredItem, absent, put_items, stored_items
+from ddcf_core.db.news import EVENT_KEY, event_marks, moving
+from ddcf_core.db.ratings import FILE, store_ratings
+from ddcf_core.db.scales import judge_anew, range_of, set_range, stored_range
+from ddcf_core.db.staging import Staged
+from ddcf_core.db.undoing import ImportRecord, keep_items, keep_ratings, last_import, record_import, undo
 from ddcf_core.errors import InputError
+from ddcf_core.events import Events
 from ddcf_core.items import Item, ItemEdit
 from ddcf_core.ratings import Ratings
-from ddcf_core.scale import Scale
 
 CHUNK = 10_000
-SAMPLE = 50_000
-ENOUGH_TO_JUDGE = 50  # Fewer ratings than this do not show their scale.
-CLASHING_SHARE = 0.2
-
-KEEP_NEWEST = """
-    INSERT INTO incoming SELECT {first_of_pair} user_id, item_id, rating, rated_at FROM arriving
-    ORDER BY user_id, item_id, rated_at DESC, number DESC"""
-# The bulk of a repeated import goes here, before any live write has to wait.
-DROP_KNOWN = """
-    DELETE FROM incoming AS excluded WHERE EXISTS (
-        SELECT 1 FROM ratings
-        WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id AND NOT ({}))"""
-DROP_FORGOTTEN = f"""
-    DELETE FROM incoming WHERE user_id = :user_id AND (rated_at = {UNDATED} OR rated_at <= :cutoff)"""
+NOTE_RATINGS = "INSERT INTO imports VALUES (:digest, :import_number) ON CONFLICT DO NOTHING"
 
 
 class Imported(NamedTuple):
     ratings: int = 0  # New or changed.
-    known: int = 0  # Imported before, or older than the standing rating.
-    forgotten: int = 0  # Skipped, as their users were forgotten.
-    items: int = 0  # New or changed by the item file.
+    known: int = 0  # Ratings and events that were there, or are older than the standing rating.
+    forgotten: int = 0  # Skipped, as their users were forgotten or merged into others.
+    items: int = 0  # New or changed by their descriptions.
+    events: int = 0  # New.
+    deleted: int = 0  # Skipped, as they are not provably newer than a deletion.
+    pairs: int = 0  # The distinct pairs among the ratings read.
+    retimed: int = 0  # Stored events without times, in whose place the same with times came.
+    replaced: ImportRecord | None = None
 
 
 class ImportQueries(Queries):
     def import_data(
-        self, batches: Iterable[Ratings] = (), items: Sequence[ItemEdit] = (), any_scale: bool = False
+        self,
+        batches: Iterable[Ratings | Events] = (),
+        items: Iterable[ItemEdit] = (),
+        any_scale: bool = False,
+        *,
+        titles: Mapping[str, str] | None = None,
+        files: Sequence[str] = (),
+        replace: bool = False,
+        dry_run: bool = False,
     ) -> Imported:
-        """Store everything or nothing. In the batches, NaN stands for "no time", and pairs may repeat."""
-        received, digest = now(), hashlib.sha256()
-        with self._db.reading(patient=True) as connection:
+        """Store everything or nothing. In the batches, NaN stands for "no time", and rows may repeat.
+
+        `items` and `titles` are read after the batches; the latter are for items that have none.
+        `replace` first undoes the last import, which must share a name with `files`.
+        """
+        with self._db.reading(patient=True) as session:
             try:
-                self._db.stage(connection, _columns(batches, digest))
-                pairs = connection.execute(self._db.sql(KEEP_NEWEST)).rowcount
-                if not self._db.embedded:
-                    connection.exec_driver_sql("ANALYZE incoming")
-                # The very same file again is no news, even if another file has come in between.
-                seen = select(imports).where(imports.c.digest == digest.hexdigest())
-                is_replay = bool(connection.scalar(seen))
-                if not (any_scale or is_replay):
-                    _check_scale(connection)
-                if connection.scalar(select(ratings.c.user_id).limit(1)) is not None:
-                    connection.execute(text(DROP_KNOWN.format("FALSE" if is_replay else FILE.is_news())))
-                with self._db.transaction(connection, patient=True):
-                    changed_items = self._import_items(connection, items)
-                    skipped = self._drop_forgotten(connection)
-                    stored = merge(self._db, connection, FILE, "incoming", now=received)
-                    if pairs and not connection.scalar(seen):
-                        connection.execute(insert(imports).values(digest=digest.hexdigest()))
-                    if stored or changed_items:
-                        self._db.after_import(connection)
+                staged = Staged(session, batches)
+                edits = defaultdict(list)
+                for edit in items:
+                    edits[edit.id].append(edit)
+                if not replace:
+                    staged.sift(any_scale)
+                with self._db.transaction(session, patient=True):
+                    replaced = None
+                    if replace:
+                        replaced = _undo_earlier(session, files)
+                        staged.sift(any_scale)
+                    imported = _store(session, staged, edits, titles or {}, files)
+                    if dry_run:
+                        session.connection.rollback()
             finally:
-                connection.invalidate()  # Closing it discards the temporary table.
-        return Imported(stored, pairs - stored - skipped, skipped, changed_items)
-
-    def _import_items(self, connection: Connection, rows: Sequence[ItemEdit]) -> int:
-        """A row that a file has brought before is passed over, so that live edits and deletions stay."""
-        edits = list({row.id: row for row in rows}.values())
-        changed = 0
-        for start in range(0, len(edits), CHUNK):
-            chunk = edits[start : start + CHUNK]
-            stored = stored_items(self._db, connection, [edit.id for edit in chunk])
-            news = []
-            for edit in chunk:
-                digest = int.from_bytes(hashlib.sha256(orjson.dumps([*edit])).digest()[:7])
-                old, old_digest = stored.get(edit.id, (None, None))
-                if digest != old_digest:
-                    new = (old or Item(edit.id)).edited(edit)
-                    news.append((new, digest))
-                    changed += new != old
-            if news:
-                put_items(self._db, connection, news)
-        return changed
-
-    def _drop_forgotten(self, connection: Connection) -> int:
-        if not connection.scalar(select(forgotten.c.digest).limit(1)):
-            return 0
-        cutoffs: dict[str, int] = {}
-        everyone = text("SELECT DISTINCT user_id FROM incoming").execution_options(yield_per=CHUNK)
-        for user_ids in connection.scalars(everyone).partitions(CHUNK):
-            cutoffs |= forgotten_times(self._db, connection, self.deployment, user_ids)
-        given = [{"user_id": user_id, "cutoff": cutoff} for user_id, cutoff in cutoffs.items()]
-        return connection.execute(text(DROP_FORGOTTEN), given).rowcount if given else 0
+                session.connection.invalidate()  # Closing it discards the temporary tables.
+        return imported._replace(replaced=replaced)
 
 
-def _columns(batches: Iterable[Ratings], digest: Any) -> Iterator[Columns]:
-    """Each batch as Python columns, which also go into the digest that recognises the file."""
-    for batch in batches:
-        times = np.where(np.isnan(batch.times), UNDATED, np.round(batch.times * MICROSECONDS))
-        columns = [
-            np.array(batch.user_ids, dtype=object)[batch.users].tolist(),
-            np.array(batch.item_ids, dtype=object)[batch.items].tolist(),
-            _as_written(batch.values).tolist(),
-            times.astype(np.int64).tolist(),
-        ]
-        digest.update(orjson.dumps(columns))
-        yield columns
-
-
-def _as_written(values: Floats) -> Floats:
-    """Widen float32 by way of its shortest decimal, so that 4.1 does not become 4.099999904632568."""
-    distinct, inverse = np.unique(values, return_inverse=True)
-    return distinct.astype(str).astype(np.float64)[inverse]
-
-
-def _check_scale(connection: Connection) -> None:
-    """Refuse a file on another scale than the stored ratings, where 4 of 10 would pass for a like."""
-    sample = f"SELECT rating FROM {{}} WHERE rating IS NOT NULL LIMIT {SAMPLE}"
-    stored = np.array(connection.scalars(text(sample.format("ratings"))).all(), dtype=float)
-    if len(stored) < ENOUGH_TO_JUDGE:
-        return
-    new = np.array(connection.scalars(text(sample.format("incoming"))).all(), dtype=float)
-    if len(new) and (_clashes(new, stored) or (len(new) >= ENOUGH_TO_JUDGE and _clashes(stored, new))):
-        ours, theirs = Scale.of(stored), Scale.of(new)
+def _undo_earlier(session: Session, files: Sequence[str]) -> ImportRecord:
+    _, last = last_import(session)
+    if set(files).isdisjoint(last.files):
         raise InputError(
-            f"The file's ratings run from {theirs.low:g} to {theirs.high:g}, but the stored ones from "
-            f"{ours.low:g} to {ours.high:g}, so nothing was imported. Convert the file to that scale, or "
-            "give it another DDCF_HOME. To import it as it is, run `ddcf import --any-scale`."
+            f"The last import was of other files, {last}, so nothing was replaced. "
+            "To undo it all the same, run `ddcf undo-import` first."
         )
+    return undo(session)
 
 
-def _clashes(values: Floats, others: Floats) -> bool:
-    low, high = Scale.of(others).accepted
-    return bool(np.mean((values < low) | (values > high)) > CLASHING_SHARE)
+def _store(
+    session: Session,
+    staged: Staged,
+    edits: Mapping[str, list[ItemEdit]],
+    titles: Mapping[str, str],
+    files: Sequence[str],
+) -> Imported:
+    last = session.value("SELECT max(number) FROM undoable") or 0
+    session.given["import_number"] = max(session.given["now"], last + 1)
+    staged.drop_erased()
+    items = _store_items(session, edits)
+    ratings = events = retimed = 0
+    if staged.pairs:
+        keep_ratings(session, "new_ratings")
+        ratings = store_ratings(session, FILE, "new_ratings")
+        session.run(NOTE_RATINGS, digest=staged.digest)
+        if known := stored_range(session):
+            set_range(session, range_of(session, "new_ratings", known))
+        else:
+            judge_anew(session)
+    if staged.events:
+        retimed = _drop_undated(session)
+        events = store_events(session, "new_events")
+    items += _fill_titles(session, titles)
+    if ratings or events or items:
+        record_import(session, files, ratings, events, items, undated=bool(events) and staged.is_undated)
+        session.database.analyse(session, "ratings", "events", "users", "items")
+    known_rows = staged.pairs + staged.events - ratings - events - staged.forgotten - staged.deleted
+    return Imported(
+        ratings, known_rows, staged.forgotten, items, events, staged.deleted, staged.pairs, retimed
+    )
+
+
+def _drop_undated(session: Session) -> int:
+    """Make way for the same events with their times."""
+    if not session.has_any("undated_events"):
+        return 0
+    with moving(session, event_marks("undated_events")):
+        return session.run(
+            f"DELETE FROM events WHERE ({EVENT_KEY}) IN (SELECT {EVENT_KEY} FROM undated_events)"
+        ).rowcount
+
+
+def _store_items(session: Session, edits: Mapping[str, list[ItemEdit]]) -> int:
+    """What files have said of an item before is passed over, so that live edits and deletions stay."""
+    changed, ids = 0, iter(edits)
+    while chunk := [*islice(ids, CHUNK)]:
+        stored, news = stored_items(session, chunk), []
+        for item_id in chunk:
+            old, digest = stored.get(item_id) or absent(item_id), _digest(edits[item_id])
+            if digest != old.imported:
+                new = reduce(Item.edited, edits[item_id], old.item)
+                is_changed = new.differs_from(old.item)
+                news.append(
+                    StoredItem(
+                        new, digest, session.given["import_number"] if is_changed else old.import_number
+                    )
+                )
+                changed += is_changed
+        _put(session, stored, news)
+    return changed
+
+
+def _fill_titles(session: Session, titles: Mapping[str, str]) -> int:
+    changed, ids = 0, iter(titles)
+    while chunk := [*islice(ids, CHUNK)]:
+        stored = stored_items(session, chunk)
+        news = [
+            StoredItem(item._replace(title=titles[item.id]), digest, session.given["import_number"])
+            for item, digest, _ in stored.values()
+            if titles[item.id] and not (item.title or item.deleted)
+        ]
+        _put(session, stored, news)
+        changed += len(news)
+    return changed
+
+
+def _put(session: Session, stored: Mapping[str, StoredItem], news: Sequence[StoredItem]) -> None:
+    ours = (new.item.id for new in news if new.import_number == session.given["import_number"])
+    keep_items(session, [stored[item_id] for item_id in ours if item_id in stored])
+    put_items(session, news)
+
+
+def _digest(edits: Sequence[ItemEdit]) -> int:
+    """Without the later fields, an edit has the digest that the first release stored."""
+    fields = [field for edit in edits for field in (edit if any(edit[4:]) else edit[:4])]
+    return int.from_bytes(hashlib.sha256(orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)).digest()[:7])

@@ -1,31 +1,33 @@
 """The catalogue."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Text, and_, bindparam, cast, func, select, update
+from sqlalchemy import Text, and_, bindparam, cast, func, select, update
 from sqlalchemy.types import NullType
 
-from ddcf_core.db.database import Database, Queries, as_json, new_revision, now
+from ddcf_core.db.database import Queries, Session, as_json, now
 from ddcf_core.db.tables import items, state
 from ddcf_core.items import Item, ItemEdit
 
-ITEMS = select(items.c.id, items.c.title, cast(items.c.categories, Text), items.c.hidden, items.c.deleted)
-PUT = """
-    INSERT INTO items (id, title, folded_title, categories, hidden, deleted, imported, revision)
-    VALUES (:id, :title, :folded_title, :categories, :hidden, :deleted, :imported, :revision)
-    ON CONFLICT (id) DO UPDATE SET title = excluded.title, folded_title = excluded.folded_title,
-        categories = excluded.categories, hidden = excluded.hidden, deleted = excluded.deleted,
-        imported = coalesce(excluded.imported, items.imported), revision = excluded.revision"""
-# Probing each user's key spares every import a second index on the ratings.
-REVISE_RATERS = """
-    UPDATE users SET revision = :revision WHERE EXISTS (
-        SELECT 1 FROM ratings WHERE user_id = users.id AND item_id = :item_id AND rating IS NOT NULL)"""
-DELETE_RATINGS = """
-    UPDATE ratings SET rating = NULL, dated = FALSE, rated_at = {greatest}(rated_at, :now)
-    WHERE item_id = :item_id AND user_id IN (SELECT id FROM users WHERE revision = :revision)"""
+ITEMS = select(
+    *(
+        cast(items.c[name], Text) if name in ("categories", "attributes") else items.c[name]
+        for name in Item._fields
+    )
+)
+WRITTEN = (*Item._fields, "folded_title", "imported", "import_number", "revision")
+PUT = f"""
+    INSERT INTO items ({", ".join(WRITTEN)}) VALUES ({", ".join(f":{name}" for name in WRITTEN)})
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in WRITTEN[1:])}"""
+
+
+class StoredItem(NamedTuple):
+    item: Item
+    imported: int | None = None  # A digest of what a file last said of it.
+    import_number: int = 0
 
 
 class ItemQueries(Queries):
@@ -34,26 +36,27 @@ class ItemQueries(Queries):
 
         Deleted items are included. A revision below `since` means that a backup was restored: start over.
         """
-        with self._db.reading(patient=not since) as connection:
+        with self._db.reading(patient=not since) as session:
             # The revision comes first: a change between the two reads is then read again, not missed.
-            revision = connection.execute(select(state.c.catalogue)).scalar_one()
+            revision = session.run(select(state.c.catalogue)).scalar_one()
             # The "+ 0" keeps SQLite on the index of revisions instead of scanning in position order.
             changed = ITEMS.where(items.c.revision > since).order_by(items.c.position + 0)
-            rows = connection.execute(changed if since else ITEMS.order_by(items.c.position))
+            rows = session.run(changed if since else ITEMS.order_by(items.c.position))
             return revision, [_item(*row) for row in rows]
 
     def item(self, item_id: str) -> Item | None:
-        with self._db.reading() as connection:
-            return _find(connection, item_id)
+        with self._db.reading() as session:
+            item = stored_item(session, item_id).item
+        return None if item.deleted else item
 
     def titles(self, item_ids: Sequence[str]) -> dict[str, str]:
         return dict(self._db.fetch("SELECT id, title FROM items WHERE id {in_ids}", ids=as_json(item_ids)))
 
     def undescribed(self) -> tuple[int, str | None]:
-        """How many items are known from their ratings alone, and the id of one."""
+        """How many items are known from their ratings and events alone, and the id of one."""
         bare = items.c.imported.is_(None) & (items.c.title == "") & ~items.c.deleted
-        with self._db.reading() as connection:
-            count, example = connection.execute(select(func.count(), func.min(items.c.id)).where(bare)).one()
+        with self._db.reading() as session:
+            count, example = session.run(select(func.count(), func.min(items.c.id)).where(bare)).one()
         return count, example
 
     def search_items(
@@ -72,7 +75,9 @@ class ItemQueries(Queries):
         """
         words = fold(query).split()
         title = items.c.folded_title
-        found = ITEMS.where(~items.c.deleted, items.c.id.not_in(exclude))
+        found = ITEMS.where(
+            ~items.c.deleted, items.c.id.not_in([other for other in exclude if "\0" not in other])
+        )
         if not hidden:
             found = found.where(~items.c.hidden)
         if categories:
@@ -84,66 +89,81 @@ class ItemQueries(Queries):
             found = found.where(and_(*held) | (items.c.id == query))
             leads = title.startswith(" ".join(words), autoescape=True)
             found = found.order_by(leads.desc(), func.length(title))
-        with self._db.reading() as connection:
-            rows = connection.execute(found.order_by(items.c.position).limit(limit).offset(offset))
+        with self._db.reading() as session:
+            rows = session.run(found.order_by(items.c.position).limit(limit).offset(offset))
             return [_item(*row) for row in rows]
 
-    def edit_item(
-        self,
-        item_id: str,
-        title: str | None = None,
-        categories: Sequence[str] | None = None,
-        hidden: bool | None = None,
-        create: bool = True,
-    ) -> tuple[Item, bool] | None:
-        """Set the given fields. Returns the item and whether it is new, or None if unknown and not made."""
-        with self._db.writing() as connection:
-            old = _find(connection, item_id)
-            if not (old or create):
+    def edit_item(self, edit: ItemEdit, create: bool = True) -> tuple[Item, bool] | None:
+        """Returns the item and whether it is new, or None if it is unknown and not to be created."""
+        with self._db.writing() as session:
+            old, imported, _ = stored_item(session, edit.id)
+            if old.deleted and not create:
                 return None
-            new = (old or Item(item_id)).edited(ItemEdit(item_id, title, categories, hidden))
-            if new != old:
-                put_items(self._db, connection, [(new, None)])
-        return new, old is None
+            if (new := old.edited(edit)).differs_from(old):
+                put_items(session, [StoredItem(new, imported)])
+        return new, old.deleted
 
-    def delete_item(self, item_id: str) -> bool:
-        """Delete the item and its ratings. Only a new rating or description brings it back."""
-        with self._db.writing() as connection:
-            if not _find(connection, item_id):
-                return False
-            put_items(self._db, connection, [(Item(item_id, deleted=True), None)])
-            given = {"item_id": item_id, "revision": new_revision(), "now": now()}
-            for template in (REVISE_RATERS, DELETE_RATINGS):
-                connection.execute(self._db.sql(template), given)
-        return True
+    def edit_items(self, edits: Sequence[ItemEdit]) -> int:
+        """Apply all of the edits, in order, or none. Returns how many items are new or changed."""
+        with self._db.writing() as session:
+            stored = stored_items(session, {edit.id for edit in edits})
+            edited: dict[str, Item] = {}
+            for edit in edits:
+                edited[edit.id] = (edited.get(edit.id) or stored.get(edit.id, absent(edit.id)).item).edited(
+                    edit
+                )
+            olds = ((new, stored.get(new.id, absent(new.id))) for new in edited.values())
+            changed = [StoredItem(new, old.imported) for new, old in olds if new.differs_from(old.item)]
+            put_items(session, changed)
+        return len(changed)
 
 
-def put_items(database: Database, connection: Connection, rows: Sequence[tuple[Item, int | None]]) -> None:
-    """Store whole items, each with the digest of its row if it comes from a file."""
-    revision = next_catalogue_revision(connection)
+def absent(item_id: str) -> StoredItem:
+    """An item that has never been is like a deleted one."""
+    return StoredItem(Item(item_id, deleted=True))
+
+
+def stored_item(session: Session, item_id: str) -> StoredItem:
+    return stored_items(session, [item_id]).get(item_id, absent(item_id))
+
+
+def stored_items(session: Session, ids: Iterable[str]) -> dict[str, StoredItem]:
+    """Those of these items that have a row, deleted or not."""
+    query = ITEMS.add_columns(items.c.imported, items.c.import_number).where(
+        session.database.sql("id {in_ids}")
+    )
+    return {
+        row[0]: StoredItem(_item(*row[:-2]), *row[-2:]) for row in session.run(query, ids=as_json([*ids]))
+    }
+
+
+def put_items(session: Session, rows: Sequence[StoredItem]) -> None:
+    """Store whole items."""
+    if not rows:
+        return
+    revision = next_catalogue_revision(session)
     values = [
         item._asdict()
-        | {"folded_title": fold(item.title), "categories": as_json(item.categories)}
-        | {"imported": digest, "revision": revision}
-        for item, digest in rows
+        | {"categories": as_json(item.categories), "attributes": as_json(item.attributes)}
+        | {
+            "folded_title": fold(item.title),
+            "imported": imported,
+            "import_number": number,
+            "revision": revision,
+        }
+        for item, imported, number in rows
     ]
-    connection.execute(database.sql(PUT), values)
-    publish_catalogue_revision(connection, revision)
+    session.connection.execute(session.database.sql(PUT), values)
+    publish_catalogue_revision(session, revision)
 
 
-def stored_items(database: Database, connection: Connection, ids: list[str]) -> dict[str, tuple[Item, Any]]:
-    """These items, deleted or not, each with the digest that put_items was last given."""
-    query = ITEMS.add_columns(items.c.imported).where(database.sql("id {in_ids}"))
-    return {row[0]: (_item(*row[:-1]), row[-1]) for row in connection.execute(query, {"ids": as_json(ids)})}
-
-
-def next_catalogue_revision(connection: Connection) -> int:
+def next_catalogue_revision(session: Session) -> int:
     """Follows the clock, so that the revisions lost by restoring a backup are not used again."""
-    return max(now(), int(connection.exec_driver_sql("SELECT catalogue FROM state").scalar_one()) + 1)
+    return max(now(), int(session.value("SELECT catalogue FROM state")) + 1)
 
 
-def publish_catalogue_revision(connection: Connection, revision: int) -> None:
-    connection.execute(update(state).values(catalogue=revision))
+def publish_catalogue_revision(session: Session, revision: int) -> None:
+    session.run(update(state).values(catalogue=revision))
 
 
 def fold(text: str) -> str:
@@ -153,10 +173,7 @@ def fold(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if not unicodedata.combining(c))
 
 
-def _find(connection: Connection, item_id: str) -> Item | None:
-    row = connection.execute(ITEMS.where(items.c.id == item_id, ~items.c.deleted)).first()
-    return _item(*row) if row else None
-
-
-def _item(item_id: str, title: str, categories: str, hidden: bool, deleted: bool) -> Item:
-    return Item(item_id, title, tuple(orjson.loads(categories)), hidden, deleted)
+def _item(*row: Any) -> Item:
+    item_id, title, categories, hidden, deleted, description, attributes, created_at = row
+    listed = tuple(orjson.loads(categories))
+    return Item(item_id, title, listed, hidden, deleted, description, orjson.loads(attributes), created_at)

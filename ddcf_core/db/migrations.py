@@ -22,8 +22,8 @@ def stored_revision(connection: Connection) -> str | None:
 
 def is_current(database: Database) -> bool:
     """Revisions are numbered in order, which spares every start the import of Alembic."""
-    with database.reading() as connection:
-        revision = stored_revision(connection)
+    with database.reading() as session:
+        revision = stored_revision(session.connection)
     if revision and revision > REVISION:
         raise InputError(f"The database has schema {revision}, from a newer release. Upgrade ddcf to use it.")
     return revision == REVISION
@@ -35,7 +35,8 @@ def upgrade(database: Database) -> None:
 
     from alembic import command
 
-    with database.writing(patient=True) as connection:
+    with database.writing(patient=True) as session:
+        connection = session.connection
         taken = sorted(metadata.tables.keys() & inspect(connection).get_table_names())
         if taken and not stored_revision(connection):
             raise InputError(

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, insert, select, update
 
 from ddcf_core.db.database import MICROSECONDS, Queries, new_revision, now
+from ddcf_core.db.news import listen
+from ddcf_core.db.scales import range_of, set_range
 from ddcf_core.db.tables import intent_names, models, state
 from ddcf_core.errors import InputError
 
@@ -22,51 +24,63 @@ class ModelRecord(NamedTuple):
     items: int
     metrics: dict[str, Any]
     rejected: str | None  # Why training did not activate it.
+    news: int = 0
 
 
 class ModelQueries(Queries):
     def add_model(
-        self, model_id: str, users: int, items: int, metrics: dict[str, Any], rejected: str | None = None
+        self,
+        model_id: str,
+        users: int,
+        items: int,
+        metrics: dict[str, Any],
+        rejected: str | None = None,
+        news: int = 0,
     ) -> None:
-        with self._db.writing(patient=True) as connection:
-            connection.execute(insert(models).values((model_id, now(), users, items, metrics, rejected)))
+        """`news` is the last revision that the model holds."""
+        with self._db.reading(patient=True) as session:
+            scale = range_of(session, "ratings", fewest=1)
+        with self._db.writing(patient=True) as session:
+            session.run(insert(models).values((model_id, now(), users, items, metrics, rejected, news)))
+            listen(session, news)
+            set_range(session, scale)
 
     def models(self) -> list[ModelRecord]:
         """Newest first."""
-        with self._db.reading() as connection:
-            rows = connection.execute(select(models).order_by(models.c.created_at.desc())).all()
+        with self._db.reading() as session:
+            rows = session.run(select(models).order_by(models.c.created_at.desc())).all()
         return [
             ModelRecord(model_id, datetime.fromtimestamp(created / MICROSECONDS, UTC), *rest)
             for model_id, created, *rest in rows
         ]
 
     def active_model(self) -> str | None:
-        with self._db.reading() as connection:
-            active: str | None = connection.scalar(select(state.c.active_model))
+        with self._db.reading() as session:
+            active: str | None = session.value(select(state.c.active_model))
         return active
 
     def activate_model(self, model_id: str) -> None:
-        with self._db.writing() as connection:
-            if not connection.scalar(select(models.c.id).where(models.c.id == model_id)):
+        with self._db.writing() as session:
+            if not session.value(select(models.c.id).where(models.c.id == model_id)):
                 raise UnknownModelError(model_id)
-            connection.execute(update(state).values(active_model=model_id))
+            session.run(update(state).values(active_model=model_id))
 
     def remove_model(self, model_id: str) -> bool:
         """Remove the record, unless the model is active. Only then may its folder go."""
-        with self._db.writing() as connection:
-            if connection.scalar(select(state.c.active_model)) == model_id:
+        with self._db.writing() as session:
+            if session.value(select(state.c.active_model)) == model_id:
                 return False
-            connection.execute(delete(models).where(models.c.id == model_id))
+            session.run(delete(models).where(models.c.id == model_id))
         return True
 
     def intent_names(self) -> dict[str, str]:
-        with self._db.reading() as connection:
-            return {row.intent_key: row.name for row in connection.execute(select(intent_names))}
+        with self._db.reading() as session:
+            return {row.intent_key: row.name for row in session.run(select(intent_names))}
 
     def rename_intent(self, key: str, name: str | None) -> None:
         """Name the intent with this lasting key, or go back to its generated name with None."""
-        with self._db.writing() as connection:
-            connection.execute(delete(intent_names).where(intent_names.c.intent_key == key))
+        with self._db.writing() as session:
+            session.run(delete(intent_names).where(intent_names.c.intent_key == key))
             if name is not None:
-                connection.execute(insert(intent_names).values((key, name)))
-            connection.execute(update(state).values(names=new_revision()))
+                session.run(insert(intent_names).values((key, name)))
+            session.run(update(state).values(names=new_revision()))

@@ -1,7 +1,8 @@
 """PostgreSQL, through psycopg 3."""
 
+import math
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -10,11 +11,21 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.errors import DiskFull, InsufficientPrivilege, LockNotAvailable, ReadOnlySqlTransaction
 from sqlalchemy import Connection, create_engine
 
-from ddcf_core.db.database import LOCK_WAIT, Columns, Database, DiskFullError, StorageError
+from ddcf_core.db.database import (
+    BUSY,
+    Columns,
+    Database,
+    DiskFullError,
+    Session,
+    Shape,
+    StorageError,
+    as_json,
+)
 from ddcf_core.errors import InputError
 
 ANSWER_WAIT = 3  # Seconds before a silent server counts as down.
 WRITERS_LOCK = 0x44444346  # "DDCF"
+COLLATION = {"text": 'COLLATE "C"'}
 
 
 class Impatient(psycopg.Connection[Any]):
@@ -53,11 +64,8 @@ class PostgreSQL(Database):
         "list_of": "json_build_array",
         "by_item": "ORDER BY item_id",
         "first_of_pair": "DISTINCT ON (user_id, item_id)",
-        "rows": """(
-            SELECT number - 1 AS number,
-                (cells ->> 0) COLLATE "C" AS user_id, (cells ->> 1) COLLATE "C" AS item_id,
-                CAST(cells ->> 2 AS float8) AS rating, CAST(cells ->> 3 AS bigint) AS rated_at
-            FROM jsonb_array_elements(CAST(:rows AS jsonb)) WITH ORDINALITY AS listed (cells, number))""",
+        "first_of_event": "DISTINCT ON (user_id, item_id, interest, happened_at, kind, order_id, event_id)",
+        "begin_snapshot": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
     }
 
     def __init__(self, url: str) -> None:
@@ -90,7 +98,7 @@ class PostgreSQL(Database):
         return Impatient.connect(**self._options, autocommit=True)
 
     @contextmanager
-    def _reading(self, patient: bool) -> Iterator[Connection]:
+    def _session(self, patient: bool) -> Iterator[Connection]:
         with self.engine.connect() as connection:
             driver = Impatient.of(connection)
             driver.patience = float("inf") if patient else ANSWER_WAIT
@@ -100,12 +108,12 @@ class PostgreSQL(Database):
                 driver.patience = ANSWER_WAIT
 
     @contextmanager
-    def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
+    def _lock(self, connection: Connection, wait: float | None) -> Iterator[None]:
         limits = ""
-        if not patient:
-            Impatient.of(connection).patience = LOCK_WAIT + ANSWER_WAIT
+        if wait is not None:
+            Impatient.of(connection).patience = wait + ANSWER_WAIT
             # The second limit frees the others when a replica freezes during its turn.
-            limits = f"""SET LOCAL lock_timeout = '{LOCK_WAIT}s';
+            limits = f"""SET LOCAL lock_timeout = {math.ceil(wait * 1000)};
                 SET LOCAL idle_in_transaction_session_timeout = '10s';"""
         connection.exec_driver_sql(f"{limits} SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
         yield
@@ -114,30 +122,41 @@ class PostgreSQL(Database):
         if isinstance(error, DiskFull):
             return DiskFullError("PostgreSQL's disk is full, so nothing was written. Free some space there.")
         if isinstance(error, LockNotAvailable):
-            return StorageError("Another process, such as an import, is writing. Try again when it is done.")
+            return StorageError(BUSY)
         cause = " ".join(str(error).partition("\n")[0].split())
         return StorageError(
             f"The database is unavailable ({cause}). "
             "Check that PostgreSQL is running and that DDCF_DATABASE_URL is right."
         )
 
-    def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
-        connection.exec_driver_sql(
-            """CREATE TEMPORARY TABLE arriving (user_id text COLLATE "C", item_id text COLLATE "C",
-            rating float8, rated_at bigint, number bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000));
-            CREATE TEMPORARY TABLE incoming AS SELECT user_id, item_id, rating, rated_at FROM arriving;
-            CREATE INDEX ON incoming (user_id);
-            SET LOCAL work_mem = '64MB'"""
+    def load(self, session: Session, name: str, shape: Shape, columns: Columns) -> str:
+        """As a parameter: a temporary table for each write would bloat the system's catalogue."""
+        session.given[name] = as_json([*zip(*columns, strict=True)])
+        cells = ", ".join(
+            f"CAST(cells ->> {at} AS {kind}) {COLLATION.get(kind, '')} AS {column}"
+            for at, (column, kind) in enumerate(shape.items())
         )
-        command = "COPY arriving (user_id, item_id, rating, rated_at) FROM STDIN (FORMAT BINARY)"
-        with Impatient.of(connection).cursor().copy(command) as copy:
-            copy.set_types(["text", "text", "float8", "int8"])
-            for columns in batches:
-                for row in zip(*columns, strict=True):
-                    copy.write_row(row)
+        return f"(SELECT {cells} FROM jsonb_array_elements(CAST(:{name} AS jsonb)) AS cells)"
 
-    def after_import(self, connection: Connection) -> None:
-        connection.exec_driver_sql("ANALYZE ratings, users, items")
+    def begin_staging(self, session: Session) -> None:
+        session.run("SET LOCAL work_mem = '64MB'")
+
+    def create_temporary(self, session: Session, name: str, shape: Shape, key: str = "") -> None:
+        # They never outlive the transaction, so a pooler that lends connections by the transaction will do.
+        columns = ", ".join(f"{column} {kind} {COLLATION.get(kind, '')}" for column, kind in shape.items())
+        session.run(f"CREATE TEMPORARY TABLE {name} ({columns}) ON COMMIT DROP")
+        if key:
+            session.run(f"CREATE INDEX ON {name} ({','.join(key.split(',')[:2])})")
+
+    def append(self, session: Session, table: str, shape: Shape, columns: Columns) -> None:
+        command = f"COPY {table} ({', '.join(shape)}) FROM STDIN (FORMAT BINARY)"
+        with Impatient.of(session.connection).cursor().copy(command) as copy:
+            copy.set_types([*shape.values()])
+            for row in zip(*columns, strict=True):
+                copy.write_row(row)
+
+    def analyse(self, session: Session, *tables: str) -> None:
+        session.run(f"ANALYZE {', '.join(tables)}")
 
     def after_forgetting(self) -> None:
         """Nothing: autovacuum reclaims the dead rows."""

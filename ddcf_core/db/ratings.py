@@ -1,69 +1,103 @@
-"""Live ratings."""
+"""Ratings. The rule that the newest of a pair stands is written once, for live writes and imports.
+
+In its conditions, `excluded` is an arriving row and `ratings` the standing one.
+"""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import orjson
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import func, select
 
-from ddcf_core.db.database import MICROSECONDS, UNDATED, Queries, as_json, new_revision, now
-from ddcf_core.db.merge import LIVE, merge
-from ddcf_core.db.tables import ratings, users
-from ddcf_core.db.users import forgotten_times
+from ddcf_core.db.arrivals import forgotten_times, register
+from ddcf_core.db.database import DAY, MICROSECONDS, UNDATED, Queries, Session
+from ddcf_core.db.news import moving, rating_marks
+from ddcf_core.db.tables import ratings
 from ddcf_core.ratings import Rating, standing
 
-NEWS = f"""
-    SELECT CAST({{array_of}}(number) AS text)
-    FROM {{rows}} AS excluded LEFT JOIN ratings USING (user_id, item_id)
-    WHERE ratings.rated_at IS NULL OR {LIVE.is_news()}"""
-DELETE = """
-    UPDATE ratings SET rating = NULL, dated = FALSE, rated_at = {greatest}(rated_at, :now)
-    WHERE user_id = :user_id AND item_id = :item_id AND rating IS NOT NULL"""
+RATING_SHAPE = {"user_id": "text", "item_id": "text", "rating": "float8", "rated_at": "int8"}
+FAR_AHEAD = f"ratings.rated_at > :now + {DAY}"  # An earlier release let such times in.
 
-Pair = tuple[str, str]
-Round = dict[Pair, tuple[float, int, int]]  # The value, the time, and the number of the write.
+Round = dict[tuple[str, str], tuple[float, int, int]]  # A pair's value and time, and the write's number.
 
 
-class RatingQueries(Queries):
-    def rate(self, writes: Sequence[Sequence[Rating]]) -> list[int]:
-        """Apply independent writes, in order, at the cost of one commit. Counts each one's changes."""
-        changes = [0] * len(writes)
-        rounds = list(_rounds(writes))
-        with self._db.writing() as connection:
-            for pairs in rounds:
-                for write in self._apply(connection, pairs):
-                    changes[write] += 1
-        return changes
+class Origin(NamedTuple):
+    """How rows from one kind of sender meet the standing ones."""
 
-    def _apply(self, connection: Connection, pairs: Round) -> list[int]:
-        dated = {user_id for (user_id, _), (_, time, _) in pairs.items() if time != UNDATED}
-        cutoffs = forgotten_times(self._db, connection, self.deployment, dated)
-        rows = [
-            (*pair, *said)
-            for pair, said in sorted(pairs.items())  # In key order, each page is visited once.
-            if pair[0] not in cutoffs or said[1] > cutoffs[pair[0]]
-        ]
-        numbers = connection.scalar(self._db.sql(NEWS), {"rows": as_json(rows)})
-        if news := [rows[number] for number in orjson.loads(numbers or "[]")]:
-            merge(self._db, connection, LIVE, "{rows}", rows=as_json(news), now=now())
-        return [row[-1] for row in news]
+    undated_is_news: str
+    tie_is_news: str  # For another value with the standing rating's own time.
+    older_is_news: str
+    imported: str  # What goes into the column of that name.
+    outranked: str  # When news is only noted there, and the standing rating stays.
 
-    def delete_rating(self, user_id: str, item_id: str) -> bool:
-        with self._db.writing() as connection:
-            pair = {"user_id": user_id, "item_id": item_id, "now": now()}
-            if not connection.execute(self._db.sql(DELETE), pair).rowcount:
-                return False
-            connection.execute(update(users).where(users.c.id == user_id).values(revision=new_revision()))
-        return True
+    def is_news(self, dated: str = f"excluded.rated_at < {UNDATED}") -> str:
+        return f"""CASE WHEN NOT {dated} THEN {self.undated_is_news}
+            WHEN excluded.rated_at = ratings.rated_at
+                THEN ratings.dated AND ratings.rating <> excluded.rating AND {self.tie_is_news}
+            ELSE excluded.rated_at > ratings.rated_at OR {self.older_is_news} END"""
 
-    def user_ratings(self, user_id: str, limit: int, offset: int = 0) -> tuple[list[Rating], int]:
-        """A page of the user's ratings, newest first, and how many there are in all."""
-        theirs = (ratings.c.user_id == user_id) & ratings.c.rating.is_not(None)
-        page = select(ratings.c.item_id, ratings.c.rating, ratings.c.rated_at).where(theirs)
-        page = page.order_by(ratings.c.rated_at.desc(), ratings.c.item_id).limit(limit).offset(offset)
-        with self._db.reading() as connection:
-            rows = connection.execute(page).all()
-            total = connection.execute(select(func.count()).where(theirs)).scalar_one()
-        return [Rating(user_id, item, float(value), time / MICROSECONDS) for item, value, time in rows], total
+
+# An undated live rating always wins, unless it only repeats itself. A time in the future blocks nothing
+# once its rating has been deleted or replaced.
+LIVE = Origin(
+    undated_is_news="ratings.dated OR coalesce(ratings.rating <> excluded.rating, TRUE)",
+    tie_is_news="TRUE",
+    older_is_news=f"{FAR_AHEAD} OR (NOT ratings.dated AND ratings.rated_at > :now)",
+    imported="CAST(NULL AS double precision)",
+    outranked="FALSE",
+)
+
+# A file that says what the last file said brings no news, whatever has happened since, unless it now has
+# the time that was missing. If it says something else, that is noted, but a rating made since the import
+# began stays. So does a deletion, against any row that is not provably newer.
+NOT_SAID_BEFORE = "coalesce(ratings.imported <> excluded.rating, TRUE)"
+LACKED_ITS_TIME = (
+    f"NOT ratings.dated AND coalesce(ratings.rating = excluded.rating, FALSE) AND NOT {NOT_SAID_BEFORE}"
+)
+FILE = Origin(
+    undated_is_news=f"ratings.rating IS NOT NULL AND {NOT_SAID_BEFORE}",
+    tie_is_news=NOT_SAID_BEFORE,
+    older_is_news=f"({LACKED_ITS_TIME}) OR ({FAR_AHEAD} AND (ratings.dated OR {NOT_SAID_BEFORE}))",
+    imported="rating",
+    outranked=f"NOT excluded.dated AND ratings.rated_at > :now AND NOT {FAR_AHEAD}",
+)
+
+
+def store_ratings(session: Session, origin: Origin, source: str) -> int:
+    """Store a table of ratings, with each pair at most once. Returns how many were news."""
+
+    def arriving(column: str) -> str:
+        return f"{column} = CASE WHEN {origin.outranked} THEN ratings.{column} ELSE excluded.{column} END"
+
+    register(session, source)
+    with moving(session, rating_marks(source)):
+        return session.run(
+            f"""INSERT INTO ratings (user_id, item_id, rating, rated_at, dated, imported, import_number)
+            SELECT user_id, item_id, rating,
+                CASE WHEN rated_at < {UNDATED} THEN rated_at ELSE :now END, rated_at < {UNDATED},
+                {origin.imported}, :import_number
+            FROM {source} AS source WHERE TRUE
+            ON CONFLICT (user_id, item_id) DO UPDATE SET
+                {arriving("rating")}, {arriving("dated")}, {arriving("import_number")},
+                rated_at = CASE WHEN excluded.dated OR {FAR_AHEAD} THEN excluded.rated_at
+                    ELSE {{greatest}}(ratings.rated_at, excluded.rated_at) END,
+                imported = coalesce(excluded.imported, ratings.imported)
+            WHERE {origin.is_news(dated="excluded.dated")}"""
+        ).rowcount
+
+
+def add_ratings(session: Session, writes: Sequence[Sequence[Rating]]) -> Iterator[int]:
+    """Store live ratings. Gives the number of its write for each one that changed something."""
+    for pairs in _rounds(writes):
+        cutoffs = forgotten_times(session, (pair[0] for pair, said in pairs.items() if said[1] != UNDATED))
+        # In key order, each page is visited once.
+        kept = [(pair, said) for pair, said in sorted(pairs.items()) if said[1] > cutoffs.get(pair[0], -1)]
+        no_news = f"""SELECT number FROM {{}} AS excluded CROSS JOIN ratings
+            WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id AND NOT ({LIVE.is_news()})"""
+        rows = [(*pair, value, time) for pair, (value, time, _) in kept]
+        source, new = session.load_without("live_ratings", RATING_SHAPE, rows, no_news)
+        if new:
+            store_ratings(session, LIVE, source)
+        yield from (kept[row][1][2] for row in new)
 
 
 def _rounds(writes: Sequence[Sequence[Rating]]) -> Iterator[Round]:
@@ -79,3 +113,14 @@ def _rounds(writes: Sequence[Sequence[Rating]]) -> Iterator[Round]:
             joined = {}
         joined |= newest
     yield joined
+
+
+class RatingQueries(Queries):
+    def user_ratings(self, user_id: str, limit: int, offset: int = 0) -> tuple[list[Rating], int]:
+        """A page of the user's ratings, newest first, and how many there are in all."""
+        theirs = (ratings.c.user_id == user_id) & ratings.c.rating.is_not(None)
+        page = select(ratings.c.item_id, ratings.c.rating, ratings.c.rated_at).where(theirs)
+        page = page.order_by(ratings.c.rated_at.desc(), ratings.c.item_id).limit(limit).offset(offset)
+        with self._db.reading() as session:
+            rows, total = session.run(page).all(), session.value(select(func.count()).where(theirs))
+        return [Rating(user_id, item, float(value), time / MICROSECONDS) for item, value, time in rows], total

@@ -2,7 +2,7 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,7 +10,16 @@ from typing import Any, ClassVar
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, QueuePool, create_engine
 
-from ddcf_core.db.database import LOCK_WAIT, Columns, Database, DiskFullError, StorageError
+from ddcf_core.db.database import (
+    BUSY,
+    LOCK_WAIT,
+    Columns,
+    Database,
+    DiskFullError,
+    Session,
+    Shape,
+    StorageError,
+)
 
 SETTINGS = """
     PRAGMA synchronous = FULL;  -- In WAL mode, nothing less survives a power cut.
@@ -19,20 +28,14 @@ SETTINGS = """
     PRAGMA journal_size_limit = 64000000;
     PRAGMA temp_store = MEMORY;
 """
-# Only the temporary file is locked. One sort at the end is far quicker than keeping the rows in order.
-BEGIN_STAGING = """
+STAGING = """
     PRAGMA temp_store = FILE;
     PRAGMA temp.secure_delete = OFF;
     PRAGMA cache_size = -8000;
     PRAGMA threads = 2;
-    CREATE TEMPORARY TABLE arriving (
-        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT, number INTEGER PRIMARY KEY);
-    CREATE TEMPORARY TABLE incoming (
-        user_id TEXT, item_id TEXT, rating NUMERIC, rated_at BIGINT,
-        PRIMARY KEY (user_id, item_id) ON CONFLICT IGNORE) WITHOUT ROWID;
-    BEGIN;
+    BEGIN;  -- Only the temporary file gets locked.
 """
-ROWS_PER_INSERT = 200  # Three times as quick as one statement for each row.
+ROWS_PER_INSERT = 50  # Three times as quick as one statement for each row.
 
 
 class SQLite(Database):
@@ -46,11 +49,8 @@ class SQLite(Database):
         "list_of": "json_array",
         "by_item": "",  # A user's rows are stored in that order.
         "first_of_pair": "",  # The table's key sees to it.
-        "rows": """(
-            SELECT key AS number,
-                json_extract(value, '$[0]') AS user_id, json_extract(value, '$[1]') AS item_id,
-                json_extract(value, '$[2]') AS rating, json_extract(value, '$[3]') AS rated_at
-            FROM json_each(:rows) LIMIT -1 OFFSET 0)""",  # The OFFSET has each row parsed only once.
+        "first_of_event": "",
+        "begin_snapshot": "BEGIN",
     }
 
     def __init__(self, path: Path) -> None:
@@ -81,12 +81,13 @@ class SQLite(Database):
             raise
         return connection
 
-    def _reading(self, patient: bool) -> Connection:
+    def _session(self, patient: bool) -> Connection:
         return self.engine.connect()
 
     @contextmanager
-    def _lock(self, connection: Connection, patient: bool) -> Iterator[None]:
-        with self._taking_turn(-1 if patient else LOCK_WAIT):
+    def _lock(self, connection: Connection, wait: float | None) -> Iterator[None]:
+        connection.commit()
+        with self._taking_turn(-1 if wait is None else wait):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield
 
@@ -109,25 +110,41 @@ class SQLite(Database):
                 "there (an import also needs room in TMPDIR) and try again."
             )
         if name == "SQLITE_BUSY" or isinstance(error, Timeout):
-            return StorageError("Another process, such as an import, is writing. Try again when it is done.")
+            return StorageError(BUSY)
         if name in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
             return StorageError(f"The database {self._path} is damaged ({error}). Restore it from a backup.")
         return StorageError(f"Cannot use the database {self._path} ({error}). Check it and its permissions.")
 
-    def stage(self, connection: Connection, batches: Iterable[Columns]) -> None:
-        driver: Any = connection.connection.driver_connection
-        driver.executescript(BEGIN_STAGING)
-        for columns in batches:
-            cells: list[Any] = [None] * (4 * len(columns[0]))
-            for offset, column in enumerate(columns):
-                cells[offset::4] = column
-            for start in range(0, len(cells), 4 * ROWS_PER_INSERT):
-                part = cells[start : start + 4 * ROWS_PER_INSERT]
-                marks = ",".join(["(?,?,?,?,NULL)"] * (len(part) // 4))
-                driver.execute(f"INSERT INTO arriving VALUES {marks}", part)
+    def load(self, session: Session, name: str, shape: Shape, columns: Columns) -> str:
+        self.create_temporary(session, name, shape)
+        _driver(session).execute(f"DELETE FROM {name}")
+        self.append(session, name, shape, columns)
+        return name
 
-    def after_import(self, connection: Connection) -> None:
-        """Nothing: every query follows a primary key, so the planner needs no statistics."""
+    def begin_staging(self, session: Session) -> None:
+        _driver(session).executescript(STAGING)
+
+    def create_temporary(self, session: Session, name: str, shape: Shape, key: str = "") -> None:
+        columns = ", ".join(f"{column} {kind}" for column, kind in shape.items())
+        end = f", PRIMARY KEY ({key}) ON CONFLICT IGNORE) WITHOUT ROWID" if key else ")"
+        _driver(session).execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns}{end}")
+
+    def append(self, session: Session, table: str, shape: Shape, columns: Columns) -> None:
+        width, driver = len(shape), _driver(session)
+        cells: list[Any] = [None] * (width * len(columns[0]))
+        for offset, column in enumerate(columns):
+            cells[offset::width] = column
+        row = f"({','.join('?' * width)})"
+        whole = len(cells) - len(cells) % (width * ROWS_PER_INSERT)
+        for count, start, end in ((ROWS_PER_INSERT, 0, whole), (1, whole, len(cells))):
+            parts = (cells[at : at + count * width] for at in range(start, end, count * width))
+            if start < end:
+                driver.executemany(
+                    f"INSERT INTO {table} ({','.join(shape)}) VALUES {','.join([row] * count)}", parts
+                )
+
+    def analyse(self, session: Session, *tables: str) -> None:
+        """Nothing: every query follows a key, so the planner needs no statistics."""
 
     def after_forgetting(self) -> None:
         """Empty the log, which still holds the old pages. Beside a long read, later writes replace them."""
@@ -135,3 +152,9 @@ class SQLite(Database):
             connection.execute("PRAGMA busy_timeout = 50")
             with self._taking_turn(1):
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _driver(session: Session) -> sqlite3.Connection:
+    driver = session.connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver

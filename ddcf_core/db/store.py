@@ -1,17 +1,27 @@
 """The one object through which everything reads and writes the database."""
 
 import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ddcf_core.db import migrations
 from ddcf_core.db.database import Database
+from ddcf_core.db.erasing import ErasingQueries
+from ddcf_core.db.events import EventQueries, add_events
 from ddcf_core.db.imports import ImportQueries
 from ddcf_core.db.items import ItemQueries
+from ddcf_core.db.log import LogQueries
 from ddcf_core.db.models import ModelQueries
-from ddcf_core.db.ratings import RatingQueries
+from ddcf_core.db.news import NewsQueries
+from ddcf_core.db.ratings import RatingQueries, add_ratings
+from ddcf_core.db.scales import judge_anew
+from ddcf_core.db.undoing import UndoingQueries
 from ddcf_core.db.users import UserQueries
 from ddcf_core.errors import InputError
+from ddcf_core.events import Event
+from ddcf_core.ratings import Rating
 
 
 def locate(home: Path, url: str | None) -> Database:
@@ -33,7 +43,18 @@ def locate(home: Path, url: str | None) -> Database:
     )
 
 
-class Store(UserQueries, RatingQueries, ItemQueries, ImportQueries, ModelQueries):
+class Store(
+    UserQueries,
+    RatingQueries,
+    EventQueries,
+    ItemQueries,
+    ErasingQueries,
+    ImportQueries,
+    UndoingQueries,
+    LogQueries,
+    NewsQueries,
+    ModelQueries,
+):
     """Thread-safe and blocking. Any call raises StorageError during an outage, and works again after it.
 
     Callers pass text without NUL or lone surrogates, and ids of at most 256 characters.
@@ -53,10 +74,30 @@ class Store(UserQueries, RatingQueries, ItemQueries, ImportQueries, ModelQueries
                 if not (migrate or database.embedded):
                     raise InputError("The database's tables are missing or out of date. Run `ddcf migrate`.")
                 migrations.upgrade(database)
+                with database.writing(patient=True) as session:
+                    judge_anew(session)
             return cls(database)
         except BaseException:
             database.close()
             raise
+
+    def write(self, writes: Sequence[Sequence[Rating] | Sequence[Event]]) -> list[int]:
+        """Apply independent live writes, in order, at the cost of one commit. Counts each one's changes."""
+        changes = [0] * len(writes)
+        with self._db.writing() as session:
+            for sort, add in ((Rating, add_ratings), (Event, add_events)):
+                theirs: list[Any] = [
+                    write if write and isinstance(write[0], sort) else () for write in writes
+                ]
+                for number in add(session, theirs) if any(theirs) else ():
+                    changes[number] += 1
+        return changes
+
+    rate = write
+
+    def within(self, seconds: float) -> AbstractContextManager[None]:
+        """In this block, the thread's writes wait for their turn only until these seconds have passed."""
+        return self._db.within(seconds)
 
     def close(self) -> None:
         self._db.close()

@@ -1,16 +1,36 @@
 """The schema. A change here needs a migration in alembic/versions, and its id in REVISION."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, Numeric, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Numeric,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
 from sqlalchemy.types import JSON
 
-REVISION = "0001"
+REVISION = "0002"
 
 Id = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts by bytes in both databases.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 Number = Double[float]().with_variant(Numeric(asdecimal=False), "sqlite")  # Packs whole numbers.
 Microseconds = BigInteger
+HAS_ID = text("event_id <> ''")
 
 metadata = MetaData()
+
+
+def zero(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False, server_default="0")
+
 
 # One row: what every request must know to be fresh.
 state = Table(
@@ -20,6 +40,10 @@ state = Table(
     Column("active_model", Text),
     Column("catalogue", BigInteger, nullable=False),
     Column("names", BigInteger, nullable=False),
+    zero("news"),  # The last revision. While it is 0, no model listens and no news is written.
+    zero("latest"),  # The newest time among the marks told.
+    Column("low", Double),  # The range for new ratings; NULL while any will do.
+    Column("high", Double),
 )
 
 users = Table(
@@ -28,6 +52,7 @@ users = Table(
     Column("id", Id, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("mix", JSON(none_as_null=True)),
+    zero("size"),  # How many ratings and events were ever written: a bound on the cost of reading them.
     sqlite_with_rowid=False,
 )
 
@@ -44,6 +69,10 @@ items = Table(
     Column("deleted", Boolean, nullable=False),
     Column("imported", BigInteger),  # A digest of what a file last said of it.
     Column("revision", BigInteger, nullable=False, index=True),
+    Column("description", Text, nullable=False, server_default=""),
+    Column("attributes", JSON, nullable=False, server_default="{}"),
+    Column("created_at", Double),  # Epoch seconds.
+    zero("import_number"),  # The import that wrote the row last, or 0. The same in ratings and events.
 )
 
 ratings = Table(
@@ -55,10 +84,84 @@ ratings = Table(
     Column("rated_at", Microseconds, nullable=False),
     Column("dated", Boolean, nullable=False),  # False where rated_at is the time of receipt.
     Column("imported", Number),  # What a file last said, even if a live write has replaced it.
+    zero("import_number"),
     sqlite_with_rowid=False,
 )
 
-imports = Table("imports", metadata, Column("digest", Text, primary_key=True))
+# The key is the only index of an event without an id, since each index costs a write one more page on
+# disk. It makes the latest interest of a pair one seek away. "" stands for a guest, and for no order or id.
+events = Table(
+    "events",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("item_id", Id, primary_key=True),
+    Column("interest", SmallInteger, primary_key=True),  # 1 or 0, as follows from the kind.
+    Column("happened_at", Microseconds, primary_key=True),  # 0 for a file's row without a time.
+    Column("kind", Id, primary_key=True),
+    Column("order_id", Id, primary_key=True),
+    Column("event_id", Id, primary_key=True),
+    Column("quantity", Number, nullable=False),
+    Column("list_id", Text, nullable=False),
+    Column("import_number", BigInteger, nullable=False),
+    Index("ix_events_id", "event_id", unique=True, sqlite_where=HAS_ID, postgresql_where=HAS_ID),
+    sqlite_with_rowid=False,
+)
+
+# Keeps a pair's deleted events from coming back. With the user "", all that a deleted item had.
+deletions = Table(
+    "deletions",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("item_id", Id, primary_key=True),
+    Column("deleted_at", Microseconds, nullable=False),  # A file's row must be newer than this,
+    Column("latest", Microseconds, nullable=False),  # and a live event than the newest deleted one.
+    sqlite_with_rowid=False,
+)
+
+news = Table(
+    "news",
+    metadata,
+    Column("revision", BigInteger, primary_key=True, autoincrement=False),
+    Column("marks", LargeBinary, nullable=False),
+)
+
+# The sets of ratings that were imported.
+imports = Table("imports", metadata, Column("digest", Text, primary_key=True), zero("number"))
+
+# The latest imports that changed something, and the rows that they overwrote.
+undoable = Table(
+    "undoable",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("files", JSON, nullable=False),
+    Column("created_at", Microseconds, nullable=False),
+    Column("ratings", BigInteger, nullable=False),
+    Column("events", BigInteger, nullable=False),
+    Column("items", BigInteger, nullable=False),
+    Column("undated", Boolean, nullable=False),  # It had events, and none with a time.
+)
+
+replaced_ratings = Table(
+    "replaced_ratings",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("item_id", Id, primary_key=True),
+    Column("replaced_by", BigInteger, primary_key=True),
+    Column("rating", Number),
+    Column("rated_at", Microseconds, nullable=False),
+    Column("dated", Boolean, nullable=False),
+    Column("imported", Number),
+    Column("import_number", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+replaced_items = Table(
+    "replaced_items",
+    metadata,
+    Column("replaced_by", BigInteger, primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("stored", Text, nullable=False),  # A StoredItem as JSON.
+)
 
 forgotten = Table(
     "forgotten",
@@ -76,6 +179,7 @@ models = Table(
     Column("items", Integer, nullable=False),
     Column("metrics", JSON, nullable=False),
     Column("rejected", Text),
+    zero("news"),  # The last revision that the model holds.
 )
 
 intent_names = Table(

@@ -1,49 +1,64 @@
-"""Users: their revisions, histories and saved mixes, and forgetting them."""
+"""Users: their revisions, histories and saved mixes."""
 
-import hashlib
-from array import array
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from itertools import count
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import orjson
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import func, insert, select, update
 
-from ddcf_core.db.database import MICROSECONDS, Database, Queries, as_json, new_revision, now
-from ddcf_core.db.tables import forgotten, ratings, users
-from ddcf_core.ratings import History, Ratings
+from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision
+from ddcf_core.db.tables import events, ratings, users
+from ddcf_core.events import NO_ACTIVITY, Activity
+from ddcf_core.ratings import History
 
-# Ratings travel as one JSON value for each user: a driver's row costs more than all the rest.
 REVISIONS = """
-    SELECT active_model, catalogue, names,
+    SELECT active_model, catalogue, names, news, latest, low, high,
         (SELECT CAST({object_of}(id, revision) AS text) FROM users WHERE id {in_ids})
     FROM state"""
+SUMS = f"""count(DISTINCT happened_at / {DAY}) AS days, sum(quantity) AS quantity,
+    min(happened_at) AS first, max(happened_at) AS last"""
 
 
-def _users_with(*columns: str, order: str = "") -> str:
-    arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns)
+def packed(columns: str, rows: str, order: str = "") -> str:
+    """SQL for rows as one JSON value, an array for each column: a driver's row costs more than all the rest."""
+    arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns.split(", "))
+    return f"(SELECT CAST({{list_of}}({arrays}) AS text) FROM {rows})"
+
+
+def unpacked(value: str | None) -> list[list[Any]]:
+    return [column or [] for column in orjson.loads(value or "[]")]
+
+
+THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
+ACTIVITY = packed(
+    "item_id, kind, days, quantity, first, last",
+    f"(SELECT item_id, kind, {SUMS} FROM events WHERE user_id = users.id GROUP BY item_id, kind) AS summed",
+)
+
+
+def _users_with(columns: str, order: str = "") -> str:
     return f"""
-        SELECT id, revision, CAST(mix AS text), (
-            SELECT CAST({{list_of}}({arrays}) AS text)
-            FROM ratings WHERE user_id = users.id AND rating IS NOT NULL)
+        SELECT id, revision, CAST(mix AS text), {packed(columns, THEIR_RATINGS, order)},
+            CASE WHEN EXISTS (SELECT 1 FROM events WHERE user_id = users.id) THEN {ACTIVITY} END
         FROM users """
 
 
-SOME_USERS = _users_with("item_id", "rating", "rated_at") + "WHERE id {in_ids}"
-SOME_USERS_UNTIMED = _users_with("item_id", "rating") + "WHERE id {in_ids}"
-ALL_USERS = _users_with("item_id", "rating", "rated_at", order="{by_item}") + "ORDER BY id"
+SOME_USERS = _users_with("item_id, rating, rated_at") + "WHERE id {in_ids} AND size <= :most"
+SOME_USERS_UNTIMED = _users_with("item_id, rating") + "WHERE id {in_ids} AND size <= :most"
+ALL_USERS = _users_with("item_id, rating, rated_at", order="{by_item}") + "ORDER BY id"
 
 
 class State(NamedTuple):
     active_model: str | None
     catalogue: int  # Grows with every change to the items.
     names: int  # Differs after every renaming of an intent.
+    news: int = 0  # The revision of the last news.
+    latest: float = 0  # The newest time among all marks told.
+    scale: tuple[float, float] | None = None  # The range for new ratings; None while any will do.
 
 
 class User(NamedTuple):
-    revision: int  # Differs after every change to this user's ratings or mix. Two users may share one.
+    revision: int  # Differs after every change to this user's history or mix. Two users may share one.
     history: History
     mix: Any
 
@@ -51,93 +66,59 @@ class User(NamedTuple):
 class UserQueries(Queries):
     def revisions(self, user_ids: Collection[str]) -> tuple[State, dict[str, int]]:
         """All that tells whether cached data is fresh, in one statement. Unknown users are left out."""
-        [(model, catalogue, names, revisions)] = self._db.fetch(REVISIONS, ids=as_json([*user_ids]))
-        return State(model, catalogue, names), orjson.loads(revisions or "{}")
+        [(model, catalogue, names, news, latest, low, high, revisions)] = self._db.fetch(
+            REVISIONS, ids=as_json([*user_ids])
+        )
+        scale = None if low is None else (low, high)
+        return State(model, catalogue, names, news, latest / MICROSECONDS, scale), orjson.loads(
+            revisions or "{}"
+        )
 
-    def users(self, user_ids: Collection[str], timed: bool = True) -> dict[str, User]:
-        """Their ratings come in any order, and much sooner without times."""
-        rows = self._db.fetch(SOME_USERS if timed else SOME_USERS_UNTIMED, ids=as_json([*user_ids]))
+    def users(self, user_ids: Collection[str], timed: bool = True, most: int = 2**62) -> dict[str, User]:
+        """Their rows come in any order, and ratings much sooner without times.
+
+        Users who have written over `most` ratings and events are left out, at no cost.
+        """
+        rows = self._db.fetch(
+            SOME_USERS if timed else SOME_USERS_UNTIMED, ids=as_json([*user_ids]), most=most
+        )
         return {row[0]: _user(*row) for row in rows}
 
     def all_users(self) -> Iterator[tuple[str, User]]:
         """Every user as of one moment, streamed in the order of their ids."""
-        return ((row[0], _user(*row)) for row in self._stream_users())
+        with self._db.reading(patient=True) as session:
+            for part in session.stream(ALL_USERS, 200):
+                yield from ((row[0], _user(*row)) for row in part)
 
-    def load_ratings(self) -> Ratings:
-        """Every rating as of one moment. The same ratings give the same arrays, in either database."""
-        user_ids, counts = [], []
-        item_index: defaultdict[str, int] = defaultdict(count().__next__)
-        items, values, times = array("i"), array("f"), array("q")
-        for user_id, _, _, history in self._stream_users():
-            their_items, their_values, their_times = orjson.loads(history)
-            if their_items:
-                user_ids.append(user_id)
-                counts.append(len(their_items))
-                items.fromlist([item_index[item] for item in their_items])
-                values.fromlist(their_values)
-                times.fromlist(their_times)
-        rows = np.repeat(np.arange(len(user_ids), dtype=np.int32), counts)
-        seconds = np.asarray(times) / MICROSECONDS
-        return Ratings(user_ids, list(item_index), rows, np.asarray(items), np.asarray(values), seconds)
-
-    def _stream_users(self) -> Iterator[Any]:
-        with self._db.reading(patient=True) as connection:
-            streaming = {"yield_per": 200}
-            with connection.execute(self._db.sql(ALL_USERS), execution_options=streaming) as rows:
-                yield from rows
-
-    def list_users(self, limit: int, offset: int = 0, prefix: str = "") -> list[tuple[str, int]]:
-        """A page of user ids, each with its number of ratings."""
+    def list_users(self, limit: int, offset: int = 0, prefix: str = "") -> list[tuple[str, int, int]]:
+        """A page of user ids, each with its numbers of ratings and of events."""
         matching = select(users.c.id).where(users.c.id >= prefix, users.c.id < prefix + "\U0010ffff" * 2)
         page = matching.order_by(users.c.id).limit(limit).offset(offset).subquery()
         rated = select(func.count(ratings.c.rating)).where(ratings.c.user_id == page.c.id).scalar_subquery()
-        with self._db.reading() as connection:
-            rows = connection.execute(select(page.c.id, rated).order_by(page.c.id))
-            return [(user_id, total) for user_id, total in rows]
+        did = select(func.count()).where(events.c.user_id == page.c.id).scalar_subquery()
+        with self._db.reading() as session:
+            return [tuple(row) for row in session.run(select(page.c.id, rated, did).order_by(page.c.id))]
 
     def save_mix(self, user_id: str, mix: Any) -> bool:
         """Store any JSON value as the user's mix, or delete it with None. Says whether that changed it."""
-        with self._db.writing() as connection:
-            stored = connection.execute(select(users.c.mix).where(users.c.id == user_id)).first()
+        with self._db.writing() as session:
+            stored = session.run(select(users.c.mix).where(users.c.id == user_id)).first()
             if (stored.mix if stored else None) == mix:
                 return False
             change = update(users).where(users.c.id == user_id) if stored else insert(users)
-            connection.execute(change.values(id=user_id, revision=new_revision(), mix=mix))
+            session.run(change.values(id=user_id, revision=new_revision(), mix=mix))
         return True
 
-    def forget(self, user_id: str) -> bool:
-        """Remove the user but for a hash of the id, which keeps old ratings out. False if unknown."""
-        digest = _digest(self.deployment, user_id)
-        theirs = ratings.c.user_id == user_id
-        with self._db.writing() as connection:
-            # Ratings dated in the future must not come back either.
-            latest = connection.scalar(select(func.max(ratings.c.rated_at)).where(theirs))
-            earlier = forgotten_times(self._db, connection, self.deployment, [user_id]).get(user_id, 0)
-            connection.execute(delete(forgotten).where(forgotten.c.digest == digest))
-            connection.execute(insert(forgotten).values((digest, max(now(), latest or 0, earlier))))
-            connection.execute(delete(ratings).where(theirs))
-            known = connection.execute(delete(users).where(users.c.id == user_id)).rowcount > 0
-        if known:
-            self._db.after_forgetting()
-        return known
+
+def _user(user_id: str, revision: int, mix: str | None, rated: str, summed: str | None) -> User:
+    item_ids, values, *times = unpacked(rated)
+    activity = NO_ACTIVITY
+    if summed:
+        items, kinds, days, quantities, firsts, lasts = unpacked(summed)
+        activity = Activity(items, kinds, days, quantities, _seconds(firsts), _seconds(lasts))
+    history = History(item_ids, values, _seconds(times[0]) if times else None, user_id, activity)
+    return User(revision, history, mix and orjson.loads(mix))
 
 
-def forgotten_times(
-    database: Database, connection: Connection, deployment: str, user_ids: Iterable[str]
-) -> dict[str, int]:
-    """When each of these users was forgotten, if ever."""
-    ids = {_digest(deployment, user_id): user_id for user_id in user_ids}
-    if not ids:
-        return {}
-    query = database.sql("SELECT digest, forgotten_at FROM forgotten WHERE digest {in_ids}")
-    return {ids[digest]: when for digest, when in connection.execute(query, {"ids": as_json([*ids])})}
-
-
-def _digest(deployment: str, user_id: str) -> str:
-    return hashlib.sha256(f"{deployment}:{user_id}".encode()).hexdigest()
-
-
-def _user(user_id: str, revision: int, mix: str | None, history: str) -> User:
-    item_ids, values, *times = (column or [] for column in orjson.loads(history))
-    seconds = [time / MICROSECONDS for time in times[0]] if times else None
-    return User(revision, History(item_ids, values, seconds, user_id), mix and orjson.loads(mix))
+def _seconds(times: list[int]) -> list[float]:
+    return [time / MICROSECONDS for time in times]

@@ -1,0 +1,46 @@
+"""What any arriving row brings about, live or from a file: its user and item exist.
+
+A source is SQL for a table of arriving rows.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from ddcf_core.db.database import Session, as_json, new_revision
+from ddcf_core.db.items import next_catalogue_revision, publish_catalogue_revision
+
+ADD_ITEMS = """
+    INSERT INTO items (id, title, folded_title, categories, hidden, deleted, revision, import_number)
+    SELECT item_id, '', '', '[]', FALSE, FALSE, :revision, :import_number
+    FROM (SELECT DISTINCT item_id FROM {} AS source) AS named
+    WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = item_id AND NOT deleted) ORDER BY item_id
+    ON CONFLICT (id) DO UPDATE SET
+        deleted = FALSE, revision = excluded.revision, import_number = excluded.import_number"""
+REVISE_USERS = """
+    INSERT INTO users (id, revision, size)
+    SELECT user_id, :revision, count(*) FROM {} AS source WHERE user_id <> '' GROUP BY user_id
+    ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, size = users.size + excluded.size"""
+
+
+def register(session: Session, source: str) -> None:
+    """Create the rows' items and users, and give the users a new revision."""
+    catalogue = next_catalogue_revision(session)
+    if session.run(ADD_ITEMS.format(source), revision=catalogue).rowcount:
+        publish_catalogue_revision(session, catalogue)
+    session.run(REVISE_USERS.format(source), revision=new_revision())
+
+
+def forgotten_times(session: Session, user_ids: Iterable[str]) -> dict[str, int]:
+    """For those of these users that were forgotten, the time up to which their rows stay out."""
+    deployment = session.value("SELECT deployment FROM state WHERE EXISTS (SELECT 1 FROM forgotten)")
+    if deployment is None:
+        return {}
+    ids = {digest_of(deployment, user_id): user_id for user_id in set(user_ids)}
+    rows = session.run(
+        "SELECT digest, forgotten_at FROM forgotten WHERE digest {in_ids}", ids=as_json([*ids])
+    )
+    return {ids[digest]: when for digest, when in rows}
+
+
+def digest_of(deployment: str, user_id: str) -> str:
+    return hashlib.sha256(f"{deployment}:{user_id}".encode()).hexdigest()
