@@ -25,7 +25,7 @@ REVISE_USERS = """
 def register(session: Session, source: str) -> None:
     """Create the rows' items and users, and give the users a new revision."""
     catalogue = next_catalogue_revision(session)
-    if session.run(ADD_ITEMS.format(source), revision=catalogue).rowcount:
+    if session.change(ADD_ITEMS.format(source), revision=catalogue):
         publish_catalogue_revision(session, catalogue)
     session.run(REVISE_USERS.format(source), revision=new_revision())
 

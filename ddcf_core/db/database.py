@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 import orjson
-from sqlalchemy import Connection, CursorResult, Engine, Executable, text
+from sqlalchemy import Connection, Engine, Executable, text
 from sqlalchemy.exc import DBAPIError
 
 from ddcf_core.errors import DDCFError
@@ -79,7 +79,7 @@ class Database(ABC):
 
     @abstractmethod
     def load(self, session: "Session", name: str, shape: Shape, columns: Columns) -> str:
-        """Hand a write's rows over, in place of the last ones of that name. Returns SQL for a table of them."""
+        """Hand a write's rows over, in place of the last of that name. Returns SQL for their table."""
 
     @abstractmethod
     def begin_staging(self, session: "Session") -> None:
@@ -185,7 +185,8 @@ class Session:
         self.database, self.connection = database, connection
         self.given: dict[str, Any] = {"now": now(), "import_number": 0}  # Parameters for every template.
 
-    def run(self, statement: str | Executable, /, **given: Any) -> CursorResult[Any]:
+    def run(self, statement: str | Executable, /, **given: Any) -> Any:
+        """SQLAlchemy's result."""
         if isinstance(statement, str):
             return self.connection.execute(self.database.sql(statement), self.given | given)
         return self.connection.execute(statement, given)
@@ -193,6 +194,10 @@ class Session:
     def value(self, statement: str | Executable, /, **given: Any) -> Any:
         """The first cell, or None."""
         return self.run(statement, **given).scalar()
+
+    def change(self, template: str, /, **given: Any) -> int:
+        """How many rows the statement changed."""
+        return int(self.run(template, **given).rowcount)
 
     def has_any(self, table: str) -> bool:
         return bool(self.value(f"SELECT 1 FROM {table} LIMIT 1"))

@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from typing import Any
 
 from ddcf_core.db.arrivals import digest_of, register
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, new_revision
+from ddcf_core.db.database import MICROSECONDS, Queries, Session, new_revision
 from ddcf_core.db.events import EVENT_SHAPE
 from ddcf_core.db.items import absent, put_items, stored_item
-from ddcf_core.db.news import EVENT_KEY, event_marks, moving, rating_marks, same_event
+from ddcf_core.db.news import EVENT_KEY, RATED_AT, event_marks, moving, rating_marks, same_event
 from ddcf_core.db.ratings import LIVE, store_ratings
 
 CHUNK = 5_000  # Events deleted in one turn, so that other writers never wait long.
@@ -32,7 +32,8 @@ OLD_EVENTS = f"""
 NOTE_DELETION = """
     INSERT INTO deletions VALUES (:user_id, :item_id, {greatest}(:now, :latest), :latest)
     ON CONFLICT (user_id, item_id) DO UPDATE SET
-        deleted_at = {greatest}(deletions.deleted_at, excluded.deleted_at), latest = {greatest}(deletions.latest, excluded.latest)"""
+        deleted_at = {greatest}(deletions.deleted_at, excluded.deleted_at),
+        latest = {greatest}(deletions.latest, excluded.latest)"""
 REVISE_USER = "UPDATE users SET revision = :revision WHERE id = :user_id"
 DROP_EMPTY_USERS = """
     DELETE FROM users WHERE {} AND mix IS NULL
@@ -43,14 +44,14 @@ THEIR_RATINGS = "(SELECT * FROM ratings WHERE user_id = :user_id AND rating IS N
 THEIR_EVENTS = "(SELECT * FROM events WHERE user_id = :user_id)"
 THEIR_LATEST = f"""
     SELECT {{greatest}}(
-        coalesce((SELECT max(rated_at) FROM ratings WHERE user_id = :user_id AND rated_at <= :now + {DAY}), 0),
+        coalesce((SELECT max({RATED_AT}) FROM ratings WHERE user_id = :user_id), 0),
         coalesce((SELECT max(happened_at) FROM events WHERE user_id = :user_id), 0))"""
 NOTE_FORGOTTEN = """
     INSERT INTO forgotten VALUES (:digest, :until) ON CONFLICT (digest) DO UPDATE SET
         forgotten_at = {greatest}(forgotten.forgotten_at, excluded.forgotten_at)"""
 # The ratings and events of :user_id as if they were those of :heir.
 INHERITED_RATINGS = f"""(
-    SELECT CAST(:heir AS text) AS user_id, item_id, rating, CASE WHEN rated_at > :now + {DAY} THEN :now ELSE rated_at END AS rated_at
+    SELECT CAST(:heir AS text) AS user_id, item_id, rating, {RATED_AT} AS rated_at
     FROM ratings WHERE user_id = :user_id AND rating IS NOT NULL)"""
 INHERITED_EVENTS = f"""(
     SELECT CAST(:heir AS text) AS {EVENT_KEY} FROM events WHERE user_id = :user_id)"""
@@ -82,7 +83,7 @@ class ErasingQueries(Queries):
             session.run(NOTE_DELETION, latest=latest)
             session.run(REVISE_USER)
             with moving(session, event_marks(f"(SELECT * FROM events WHERE {pair})")):
-                return session.run(f"DELETE FROM events WHERE {pair}").rowcount
+                return session.change(f"DELETE FROM events WHERE {pair}")
 
     def delete_item(self, item_id: str) -> bool:
         """Delete the item with its ratings and events. Only a new one, or a description, brings it back."""
@@ -144,7 +145,7 @@ class ErasingQueries(Queries):
             register(session, INHERITED_EVENTS)
             session.run(INHERIT_MIX, revision=new_revision())
             with moving(session, rating_marks(THEIR_RATINGS), event_marks(EVENTS_OF_BOTH)):
-                moved += session.run(MOVE_EVENTS).rowcount
+                moved += session.change(MOVE_EVENTS)
                 _remove_user(session, until)
         return moved
 
@@ -153,10 +154,11 @@ def _delete_ratings(session: Session, users: str) -> int:
     """Each row stays, without its value, to outrank older ratings."""
     standing = f"{users} AND item_id = :item_id AND rating IS NOT NULL"
     with moving(session, rating_marks(f"(SELECT * FROM ratings WHERE {standing})")):
-        return session.run(
-            f"""UPDATE ratings SET rating = NULL, dated = FALSE, import_number = 0, rated_at = {{greatest}}(rated_at, :now)
+        return session.change(
+            f"""UPDATE ratings SET rating = NULL, dated = FALSE, import_number = 0,
+                rated_at = {{greatest}}(rated_at, :now)
             WHERE {standing}"""
-        ).rowcount
+        )
 
 
 def _delete_events(session: Session, keys: Sequence[Sequence[Any]], pruning: bool = False) -> int:
@@ -166,7 +168,7 @@ def _delete_events(session: Session, keys: Sequence[Sequence[Any]], pruning: boo
     # Pruning is no news: what the events added to the trends has been, and fades by itself.
     with nullcontext() if pruning else moving(session, event_marks(doomed)):
         delete = f"DELETE FROM events WHERE ({EVENT_KEY}) IN (SELECT {EVENT_KEY} FROM {doomed} AS doomed)"
-        deleted = session.run(delete).rowcount
+        deleted = session.change(delete)
     theirs = f"id IN (SELECT user_id FROM {doomed} AS doomed)"
     session.run(f"UPDATE users SET revision = :revision WHERE {theirs}", revision=new_revision())
     if pruning:
@@ -180,4 +182,4 @@ def _remove_user(session: Session, until: int) -> bool:
     session.run(NOTE_FORGOTTEN, digest=digest, until=until)
     for table in ("ratings", "replaced_ratings", "events", "deletions"):
         session.run(f"DELETE FROM {table} WHERE user_id = :user_id")
-    return session.run("DELETE FROM users WHERE id = :user_id").rowcount > 0
+    return session.change("DELETE FROM users WHERE id = :user_id") > 0

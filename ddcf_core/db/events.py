@@ -23,7 +23,7 @@ ALIKE = same_event("arriving", EVENT_KEY.removesuffix(", event_id"))
 IS_KNOWN = f"""
     CASE WHEN arriving.event_id = '' THEN EXISTS (SELECT 1 FROM events WHERE {ALIKE})
     ELSE EXISTS (SELECT 1 FROM events WHERE {ALIKE} AND events.event_id = '')
-        OR EXISTS (SELECT 1 FROM events WHERE events.event_id = arriving.event_id AND events.event_id <> '') END"""
+        OR EXISTS (SELECT 1 FROM events WHERE event_id = arriving.event_id AND event_id <> '') END"""
 IS_DELETED = """EXISTS (
     SELECT 1 FROM deletions
     WHERE user_id = arriving.user_id AND item_id = arriving.item_id AND latest >= arriving.happened_at)"""
@@ -34,11 +34,11 @@ def store_events(session: Session, source: str, list_id: str = "''") -> int:
     """Add a table of events, and count those that were new."""
     register(session, source)
     with moving(session, event_marks(source)):
-        return session.run(
+        return session.change(
             f"""INSERT INTO events ({EVENT_KEY}, quantity, list_id, import_number)
             SELECT {EVENT_KEY}, quantity, {list_id}, :import_number FROM {source} AS source WHERE TRUE
             ON CONFLICT DO NOTHING"""
-        ).rowcount
+        )
 
 
 def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> Iterator[int]:
@@ -70,7 +70,8 @@ def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> Iterator[
 class EventQueries(Queries):
     def user_events(self, user_id: str, limit: int, offset: int = 0) -> tuple[list[Event], int]:
         """A page of the user's events, newest first, and how many there are in all."""
-        page = f"{EVENTS} WHERE user_id = :user_id ORDER BY happened_at DESC, {EVENT_KEY} LIMIT :limit OFFSET :offset"
+        page = f"""{EVENTS} WHERE user_id = :user_id
+            ORDER BY happened_at DESC, {EVENT_KEY} LIMIT :limit OFFSET :offset"""
         with self._db.reading() as session:
             rows = session.run(page, user_id=user_id, limit=limit, offset=offset).all()
             total = session.value("SELECT count(*) FROM events WHERE user_id = :user_id", user_id=user_id)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
+from ddcf_core.db.arrivals import register
 from ddcf_core.db.database import Queries, Session
 from ddcf_core.db.events import store_events
 from ddcf_core.db.items import StoredItem, absent, put_items, stored_items
@@ -123,10 +124,11 @@ def _drop_undated(session: Session) -> int:
     """Make way for the same events with their times."""
     if not session.has_any("undated_events"):
         return 0
+    register(session, "undated_events")
     with moving(session, event_marks("undated_events")):
-        return session.run(
+        return session.change(
             f"DELETE FROM events WHERE ({EVENT_KEY}) IN (SELECT {EVENT_KEY} FROM undated_events)"
-        ).rowcount
+        )
 
 
 def _store_items(session: Session, edits: Mapping[str, list[ItemEdit]]) -> int:

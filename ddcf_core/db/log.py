@@ -23,20 +23,19 @@ RATINGS = (
 OF_USER, OF_GUESTS = "user_id = users.id", "user_id = '' AND item_id = items.id"
 RECENT = "item_id, quantity, happened_at, kind"
 OLD = "item_id, quantity, last, kind, days, first"
-GUESTS_SUMS = SUMS.replace(f"DISTINCT happened_at / {DAY}", "*")
+OLD_OF_USER = f"""(
+    SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS} FROM events
+    WHERE {OF_USER} AND happened_at < :since GROUP BY item_id, kind) AS old"""
+OLD_OF_GUESTS = f"""(
+    SELECT item_id, kind, count(*) AS days, {SUMS} FROM events
+    WHERE {OF_GUESTS} AND happened_at < :since GROUP BY item_id, kind, happened_at / {DAY}) AS old"""
 RECENT_QUERIES = [
-    f"SELECT {who}, {packed(RECENT, f'events WHERE {whose} AND happened_at >= :since')} FROM {table}"
-    for who, whose, table in (("id", OF_USER, "users"), ("''", OF_GUESTS, "items"))
+    f"SELECT id, {packed(RECENT, f'events WHERE {OF_USER} AND happened_at >= :since')} FROM users",
+    f"SELECT '', {packed(RECENT, f'events WHERE {OF_GUESTS} AND happened_at >= :since')} FROM items",
 ]
 OLD_QUERIES = [
-    f"SELECT {who}, {packed(OLD, rows)} FROM {table}"
-    for who, whose, table, sums, by in (
-        ("id", OF_USER, "users", SUMS, "item_id, kind"),
-        ("''", OF_GUESTS, "items", GUESTS_SUMS, f"item_id, kind, happened_at / {DAY}"),
-    )
-    for rows in [
-        f"(SELECT item_id, kind, {sums} FROM events WHERE {whose} AND happened_at < :since GROUP BY {by}) AS old"
-    ]
+    f"SELECT id, {packed(OLD, OLD_OF_USER)} FROM users",
+    f"SELECT '', {packed(OLD, OLD_OF_GUESTS)} FROM items",
 ]
 
 

@@ -34,7 +34,8 @@ def event_marks(source: str) -> str:
         SELECT item_id, (
             SELECT max(happened_at) FROM events
             WHERE user_id = pair.user_id AND item_id = pair.item_id AND interest = 1), NULL
-        FROM (SELECT DISTINCT user_id, item_id FROM {source} AS source WHERE interest = 1 AND user_id <> '') AS pair
+        FROM (SELECT DISTINCT user_id, item_id FROM {source} AS source
+            WHERE interest = 1 AND user_id <> '') AS pair
         UNION ALL
         SELECT item_id, happened_at, NULL FROM {source} AS source
         WHERE user_id = '' AND interest = 1 AND EXISTS (SELECT 1 FROM events WHERE {same_event("source")})"""
@@ -91,9 +92,9 @@ def listen(session: Session, heard: int = 0) -> None:
 class NewsQueries(Queries):
     def news(self, since: int) -> Iterator[tuple[int, News]]:
         """Each row of news after that revision, in order."""
-        query = f"SELECT revision, marks FROM news WHERE revision > :since ORDER BY revision LIMIT {ROWS_PER_READ}"
+        query = "SELECT revision, marks FROM news WHERE revision > :since ORDER BY revision LIMIT :rows"
         while True:
-            rows = self._db.fetch(query, since=since)
+            rows = self._db.fetch(query, since=since, rows=ROWS_PER_READ)
             for since, marks in rows:
                 item_ids, times, ratings, counts = orjson.loads(marks)
                 each = np.repeat(np.arange(len(counts)), np.abs(counts))

@@ -70,7 +70,7 @@ def store_ratings(session: Session, origin: Origin, source: str) -> int:
 
     register(session, source)
     with moving(session, rating_marks(source)):
-        return session.run(
+        return session.change(
             f"""INSERT INTO ratings (user_id, item_id, rating, rated_at, dated, imported, import_number)
             SELECT user_id, item_id, rating,
                 CASE WHEN rated_at < {UNDATED} THEN rated_at ELSE :now END, rated_at < {UNDATED},
@@ -82,7 +82,7 @@ def store_ratings(session: Session, origin: Origin, source: str) -> int:
                     ELSE {{greatest}}(ratings.rated_at, excluded.rated_at) END,
                 imported = coalesce(excluded.imported, ratings.imported)
             WHERE {origin.is_news(dated="excluded.dated")}"""
-        ).rowcount
+        )
 
 
 def add_ratings(session: Session, writes: Sequence[Sequence[Rating]]) -> Iterator[int]:
@@ -92,7 +92,8 @@ def add_ratings(session: Session, writes: Sequence[Sequence[Rating]]) -> Iterato
         # In key order, each page is visited once.
         kept = [(pair, said) for pair, said in sorted(pairs.items()) if said[1] > cutoffs.get(pair[0], -1)]
         no_news = f"""SELECT number FROM {{}} AS excluded CROSS JOIN ratings
-            WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id AND NOT ({LIVE.is_news()})"""
+            WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id
+                AND NOT ({LIVE.is_news()})"""
         rows = [(*pair, value, time) for pair, (value, time, _) in kept]
         source, new = session.load_without("live_ratings", RATING_SHAPE, rows, no_news)
         if new:

@@ -17,7 +17,7 @@ Range = tuple[float, float]
 def range_of(
     session: Session, table: str, known: Range | None = None, fewest: int = ENOUGH_TO_JUDGE
 ) -> Range | None:
-    """The range that holds a known one and the table's ratings, but for a few far strays such as a 55 for a 5."""
+    """The range that holds a known one and the table's ratings, but for far strays, such as a 55 for a 5."""
     if known is None:
         if len(sample := _sample(session, table)) < fewest:
             return None

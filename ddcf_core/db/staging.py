@@ -36,12 +36,14 @@ DROP_NO_NEWS = """
         SELECT 1 FROM ratings
         WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id AND {})"""
 UNDATED_EVENTS = "events WHERE happened_at = 0 AND import_number = :earlier"
+SAME_BUT_FOR_TIME = same_event("dated", "user_id, item_id, interest, kind, order_id, event_id")
 IS_DATED_NOW = f"""quantity * 0.999999 <= (
     SELECT coalesce(sum(quantity), 0) FROM new_events AS dated
-    WHERE {same_event("dated", "user_id, item_id, interest, kind, order_id, event_id")} AND happened_at > 0)"""
+    WHERE {SAME_BUT_FOR_TIME} AND happened_at > 0)"""
 DROP_DELETED = """
     DELETE FROM {table} AS arriving WHERE EXISTS (
-        SELECT 1 FROM deletions WHERE user_id = {user} AND item_id = arriving.item_id AND deleted_at >= {time})"""
+        SELECT 1 FROM deletions
+        WHERE user_id = {user} AND item_id = arriving.item_id AND deleted_at >= {time})"""
 DROP_FORGOTTEN = """
     DELETE FROM {table} AS arriving WHERE EXISTS (
         SELECT 1 FROM cutoffs WHERE user_id = arriving.user_id AND cutoff >= {time})"""
@@ -72,7 +74,7 @@ class Staged:
                 )
                 rows += len(batch)
         self.digest = digest.hexdigest()
-        self.pairs, self.events = session.run(KEEP_NEWEST).rowcount, session.run(ADD_UP).rowcount
+        self.pairs, self.events = session.change(KEEP_NEWEST), session.change(ADD_UP)
         self.deleted = self.forgotten = 0
         database.analyse(session, *TIMES)
 
@@ -85,7 +87,7 @@ class Staged:
             if not (any_scale or is_replay):
                 check_scale(session, "new_ratings")
             no_news = "TRUE" if is_replay else f"NOT ({FILE.is_news()})"
-            self.deleted += session.run(DROP_NO_NEWS.format(f"ratings.rating IS NULL AND {no_news}")).rowcount
+            self.deleted += session.change(DROP_NO_NEWS.format(f"ratings.rating IS NULL AND {no_news}"))
             session.run(DROP_NO_NEWS.format(no_news))
         if self.events and session.has_any("events"):
             self._find_undated()
@@ -115,9 +117,7 @@ class Staged:
                 ("new_events", "''"),
                 ("new_events", "arriving.user_id"),
             ):
-                self.deleted += session.run(
-                    DROP_DELETED.format(table=table, user=user, time=TIMES[table])
-                ).rowcount
+                self.deleted += session.change(DROP_DELETED.format(table=table, user=user, time=TIMES[table]))
         if session.has_any("forgotten"):
             shape = {"user_id": "text", "cutoff": "int8"}
             session.database.create_temporary(session, "cutoffs", shape, key="user_id")
@@ -129,7 +129,7 @@ class Staged:
                 session.database.append(session, "cutoffs", shape, [[*cutoffs], [*cutoffs.values()]])
             if session.has_any("cutoffs"):
                 for table, time in TIMES.items():
-                    self.forgotten += session.run(DROP_FORGOTTEN.format(table=table, time=time)).rowcount
+                    self.forgotten += session.change(DROP_FORGOTTEN.format(table=table, time=time))
 
 
 def _rating_columns(batch: Ratings) -> Columns:

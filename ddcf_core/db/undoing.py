@@ -30,7 +30,8 @@ RESTORE_RATINGS = f"""
     SELECT old.user_id, old.item_id, {STATE} FROM undone_ratings AS pair CROSS JOIN replaced_ratings AS old
     WHERE old.user_id = pair.user_id AND old.item_id = pair.item_id AND replaced_by = :undone"""
 ITEMS_TO_RESTORE = """
-    SELECT items.id, stored FROM items LEFT JOIN replaced_items AS old ON old.id = items.id AND replaced_by = :undone
+    SELECT items.id, stored
+    FROM items LEFT JOIN replaced_items AS old ON old.id = items.id AND replaced_by = :undone
     WHERE import_number = :undone"""
 IN_USE = (
     "SELECT DISTINCT item_id FROM ratings WHERE rating IS NOT NULL UNION SELECT DISTINCT item_id FROM events"

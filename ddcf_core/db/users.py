@@ -15,12 +15,11 @@ REVISIONS = """
     SELECT active_model, catalogue, names, news, latest, low, high,
         (SELECT CAST({object_of}(id, revision) AS text) FROM users WHERE id {in_ids})
     FROM state"""
-SUMS = f"""count(DISTINCT happened_at / {DAY}) AS days, sum(quantity) AS quantity,
-    min(happened_at) AS first, max(happened_at) AS last"""
+SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) AS last"
 
 
 def packed(columns: str, rows: str, order: str = "") -> str:
-    """SQL for rows as one JSON value, an array for each column: a driver's row costs more than all the rest."""
+    """SQL for rows as one JSON value of columns, since a driver's row costs more than all the rest."""
     arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns.split(", "))
     return f"(SELECT CAST({{list_of}}({arrays}) AS text) FROM {rows})"
 
@@ -32,7 +31,8 @@ def unpacked(value: str | None) -> list[list[Any]]:
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
 ACTIVITY = packed(
     "item_id, kind, days, quantity, first, last",
-    f"(SELECT item_id, kind, {SUMS} FROM events WHERE user_id = users.id GROUP BY item_id, kind) AS summed",
+    f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
+    FROM events WHERE user_id = users.id GROUP BY item_id, kind) AS summed""",
 )
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from app.cli.table_files import table_file
 from ddcf_core.db import Rating
+from ddcf_core.items import ItemEdit
 from harness.product import Deployment
 
 AWKWARD = [
@@ -97,7 +98,7 @@ def test_an_export_holds_no_formula_and_imports_back_unchanged(tmp_path, databas
     source, target = Deployment(tmp_path / "a", database_url=database_url), Deployment(tmp_path / "b")
     with source.store() as store:
         for number, text in enumerate(AWKWARD):
-            store.edit_item(text, text, [text, "Drama"], hidden=number % 2 == 0)
+            store.edit_item(ItemEdit(text, text, [text, "Drama"], hidden=number % 2 == 0))
             store.rate([[Rating(text, text, number - 2.5, 1.6e9 + number), Rating(text, "untitled", 4.1)]])
         store.delete_item("ü")
         expected = contents(store)

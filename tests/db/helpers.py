@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 
 from ddcf_core.ratings import Ratings
@@ -22,3 +24,15 @@ def standing(store):
         for user_id, user in store.all_users()
         for item_id, value in zip(user.history.item_ids, user.history.values, strict=True)
     }
+
+
+def stored_events(store):
+    return Counter(event for part in store.all_events() for event in part)
+
+
+def log_rows(log):
+    """Rows of (user, item, kind, amount, days, first, last)."""
+    names = ([*log.user_ids, None], log.users), (log.item_ids, log.items), (log.kinds, log.kind)
+    columns = [[ids[at] for at in indices] for ids, indices in names]
+    columns += [column.tolist() for column in (log.amounts, log.days, log.firsts, log.lasts)]
+    return [*zip(*columns, strict=True)]

@@ -11,10 +11,10 @@ from tests.db.helpers import batch, standing
 def test_the_newest_row_of_a_pair_stands_across_batches(store):
     first = batch(("u", "a", 1, 20), ("u", "b", 1, 10), ("u", "c", 1), ("u", "c", 2))
     second = batch(("u", "a", 2, 10), ("u", "b", 4.1, 10))
-    assert store.import_data([first, second]) == Imported(ratings=3)
+    assert store.import_data([first, second]) == Imported(ratings=3, pairs=3)
     assert standing(store) == {("u", "a"): 1, ("u", "b"): 4.1, ("u", "c"): 2}
     before = store.revisions(["u"])
-    assert store.import_data([first, second]) == Imported(known=3)
+    assert store.import_data([first, second]) == Imported(known=3, pairs=3)
     assert store.revisions(["u"]) == before
 
 
@@ -24,7 +24,9 @@ def test_a_file_that_has_grown_undoes_no_live_write(store):
     store.rate([[Rating("u", "a", 1), Rating("u", "d", 1, 10)]])
     store.delete_rating("u", "b")
     store.delete_item("c")
-    assert store.import_data([batch(*rows, ("u", "e", 3))]) == Imported(ratings=1, known=4)
+    assert store.import_data([batch(*rows, ("u", "e", 3))]) == Imported(
+        ratings=1, known=2, deleted=2, pairs=5
+    )
     assert standing(store) == {("u", "a"): 1, ("u", "d"): 1, ("u", "e"): 3}
     assert store.item("c") is None
 
@@ -58,16 +60,16 @@ def test_a_failed_import_writes_nothing(store):
     with pytest.raises(InputError, match="line 2"):
         store.import_data(reading(), [ItemEdit("a", "Title")])
     assert (standing(store), store.items()) == ({}, (0, []))
-    assert store.import_data([batch(("u", "a", 4))]) == Imported(ratings=1)
+    assert store.import_data([batch(("u", "a", 4))]) == Imported(ratings=1, pairs=1)
 
 
 def test_a_forgotten_user_comes_back_only_with_later_ratings(store):
     rows = [("u", "a", 4), ("u", "b", 4, 10), ("u", "c", 4, time.time() + 100), ("v", "a", 4)]
     store.import_data([batch(*rows)])
     store.forget("u")
-    assert store.import_data([batch(*rows)]) == Imported(known=1, forgotten=3)
+    assert store.import_data([batch(*rows)]) == Imported(known=1, forgotten=3, pairs=4)
     assert store.users(["u"]) == {}
-    assert store.import_data([batch(*rows, ("u", "d", 2, time.time() + 200))]) == Imported(1, 1, 3)
+    assert store.import_data([batch(*rows, ("u", "d", 2, time.time() + 200))]) == Imported(1, 1, 3, pairs=5)
     assert store.rate([[Rating("u", "b", 4, 10)], [Rating("u", "a", 5)]]) == [0, 1]
 
 
@@ -86,9 +88,9 @@ def test_a_file_on_another_scale_is_refused(store, values):
 
 def test_an_item_file_keeps_the_fields_it_lacks_and_later_edits(store):
     rows = [ItemEdit("a", "Alien", ("Horror",)), ItemEdit("b", "Brazil", ("Comedy",)), ItemEdit("c", "Cube")]
-    store.edit_item("a", hidden=True)
+    store.edit_item(ItemEdit("a", hidden=True))
     assert store.import_data(items=rows) == Imported(items=3)
-    store.edit_item("b", title="Brazil (1985)")
+    store.edit_item(ItemEdit("b", title="Brazil (1985)"))
     store.delete_item("c")
     before = store.items()
     assert store.import_data(items=rows) == Imported()

@@ -15,8 +15,8 @@ from harness.processes import free_port
 
 def test_the_migrations_build_the_tables(store):
     assert ScriptDirectory(migrations.SCRIPTS).get_current_head() == tables.REVISION
-    with store._db.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": "ddcf_version"})
+    with store._db.reading() as session:
+        context = MigrationContext.configure(session.connection, opts={"version_table": "ddcf_version"})
         assert compare_metadata(context, tables.metadata) == []
 
 
@@ -56,8 +56,8 @@ def test_another_programs_tables_are_left_alone(tmp_path, postgres):
 
 
 def test_a_newer_schema_is_refused(tmp_path):
-    with Store.open(tmp_path) as store, store._db.writing() as connection:
-        connection.exec_driver_sql("UPDATE ddcf_version SET version_num = '9999'")
+    with Store.open(tmp_path) as store, store._db.writing() as session:
+        session.run("UPDATE ddcf_version SET version_num = '9999'")
     with pytest.raises(InputError, match="newer release"):
         Store.open(tmp_path)
 

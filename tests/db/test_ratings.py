@@ -48,10 +48,10 @@ def test_a_replay_changes_nothing(store):
 
 
 def test_a_date_in_the_future_does_not_block_live_writes(store):
-    future = Rating("u", "a", 1, time.time() + 1e9)
+    future = Rating("u", "a", 1, time.time() + 3600)
     assert store.rate([[future], [Rating("u", "a", 5)], [future]]) == [1, 1, 0]
     assert store.delete_rating("u", "a")
-    assert store.rate([[future]]) == [0]
+    assert store.rate([[future], [Rating("u", "a", 4, time.time())]]) == [0, 1]
 
 
 def test_pages_run_from_the_newest_rating(store):
@@ -63,8 +63,8 @@ def test_pages_run_from_the_newest_rating(store):
 
 def test_users_are_listed_by_prefix_with_their_counts(store):
     store.rate([[Rating("ab", "x", 1), Rating("ab", "y", 1), Rating("a", "x", 1), Rating("b", "x", 1)]])
-    assert store.list_users(10, prefix="a") == [("a", 1), ("ab", 2)]
-    assert store.list_users(1, 2) == [("b", 1)]
+    assert store.list_users(10, prefix="a") == [("a", 1, 0), ("ab", 2, 0)]
+    assert store.list_users(1, 2) == [("b", 1, 0)]
 
 
 def test_a_saved_mix_changes_the_revision(store):

@@ -18,7 +18,7 @@ class Row:
 
 class Reference:
     def __init__(self):
-        self.rows, self.files, self.forgotten = {}, [], set()
+        self.rows, self.files, self.forgotten, self.deleted = {}, [], set(), set()
 
     def rate(self, ratings, from_file=False):
         if from_file:
@@ -26,15 +26,18 @@ class Reference:
                 return
             self.files.append(ratings)
         newest = {rating[:2]: rating for rating in sorted(ratings, key=lambda rating: rating.time or NOW)}
-        for pair, (user, _, value, time) in newest.items():
+        for pair, (user, item, value, time) in newest.items():
             if user in self.forgotten and (from_file or time):
+                continue
+            if from_file and item in self.deleted:
                 continue
             old = self.rows.get(pair, Row(None, 0))
             said_before = from_file and value == old.imported
             if time is None:
-                wins = not said_before
+                wins = not (said_before or (from_file and pair in self.rows and old.value is None))
             else:
                 wins = time > old.time or (time == old.time and value != old.value and not said_before)
+                wins |= said_before and old.time == NOW and old.value == value  # It gets its time.
             if wins:
                 self.rows[pair] = Row(value, time or NOW, value if from_file else old.imported)
 
@@ -44,6 +47,7 @@ class Reference:
             row.value, row.time = None, NOW
 
     def delete_item(self, item):
+        self.deleted.add(item)
         for user, _ in self.rows:
             self.delete_rating(user, item)
 
@@ -82,8 +86,8 @@ def test_the_store_follows_the_rules(store):
             else:
                 user, item = rng.choice(users), rng.choice(items)
                 arguments = {"delete_rating": [user, item], "delete_item": [item], "forget": [user]}[action]
-                getattr(store, action)(*arguments)
-                getattr(reference, action)(*arguments)
+                if getattr(store, action)(*arguments) or action == "forget":
+                    getattr(reference, action)(*arguments)
 
             expected = reference.standing()
             assert standing(store) == expected

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.db import Rating
+from ddcf_core.items import ItemEdit
 from ddcf_core.spreadsheet import escape, unescape
 from harness.product import Deployment
 from training import sample
@@ -42,7 +43,7 @@ def test_export_then_import_gives_the_same_data(tmp_path_factory, ratings, items
     with source.store() as store:
         store.rate([ratings])
         for item, title, categories, hidden in items:
-            store.edit_item(item, title, tuple(categories), hidden)
+            store.edit_item(ItemEdit(item, title, tuple(categories), hidden))
     source.run("export", folder)
     target.run("import", folder / "ratings.csv", "--items", folder / "items.csv")
     assert contents(target) == contents(source)

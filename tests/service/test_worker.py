@@ -149,7 +149,7 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
             first = (await ask(service, "1"))["items"][0]["item_id"]
-            service.store.edit_item(first, hidden=True)
+            service.store.edit_item(ItemEdit(first, hidden=True))
             during = await ask(service, "1")
             loading.set()
             await service.follower.catch_up(patient=True)
