@@ -86,7 +86,7 @@ class SQLite(Database):
 
     @contextmanager
     def _lock(self, connection: Connection, wait: float | None) -> Iterator[None]:
-        connection.commit()
+        connection.connection.commit()  # Ends the staging, if any.
         with self._taking_turn(-1 if wait is None else wait):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield

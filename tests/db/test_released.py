@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.product import Deployment
+from harness.product import Deployment
 
 RELEASED = Path(__file__).with_name("released")
 

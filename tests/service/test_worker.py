@@ -23,7 +23,10 @@ from harness.processes import eventually
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
 CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)
 CHANGES = st.one_of(
-    st.tuples(st.just("edit_item"), ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans()),
+    st.tuples(
+        st.just("edit_item"),
+        st.builds(ItemEdit, ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans()),
+    ),
     st.tuples(st.just("delete_item"), ITEMS),
     st.tuples(st.just("rate"), ITEMS.map(lambda item: [[Rating("someone", item, 5)]])),
 )

@@ -66,7 +66,7 @@ def _edit(service: Service, item_id: str, fields: ItemFields, replace: bool) -> 
         "hidden": fields.hidden,
     }
     given = {name: values[name] for name in values if replace or name in fields.model_fields_set}
-    if not (edited := service.store.edit_item(item_id, create=replace, **given)):
+    if not (edited := service.store.edit_item(items.ItemEdit(item_id, **given), create=replace)):
         raise UnknownItemError(item_id)
     return _describe(service, edited[0]), edited[1]
 

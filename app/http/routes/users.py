@@ -22,7 +22,7 @@ router = APIRouter(tags=["Users"])
 def list_users(service: Served, options: Annotated[UserSearch, Query()]) -> Users:
     """In the order of their ids, each with their number of ratings."""
     users = service.store.list_users(options.n, options.offset, options.q)
-    return {"users": [{"user_id": user_id, "ratings": count} for user_id, count in users]}
+    return {"users": [{"user_id": user_id, "ratings": count} for user_id, count, _ in users]}
 
 
 @router.delete("/users/{user_id}", status_code=204)

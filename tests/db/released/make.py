@@ -4,6 +4,8 @@ They are never made again, since they stand for what users have stored. For the 
 that commit: `PYTHONPATH=. python PATH/make.py`. The data is the project's own sample.
 """
 
+# ruff: noqa: I001
+
 import json
 import shutil
 import sqlite3
@@ -12,9 +14,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.product import Deployment
-
 from tests.conftest import running_postgres
+from tests.support.product import Deployment
 from training import sample
 
 HERE = Path(__file__).parent
