@@ -26,7 +26,7 @@ def ratings_of(data: Path, name: str) -> Ratings:
 
 
 def genres_of_ml_1m(data: Path) -> dict[str, set[str]]:
-    return {item: set(genres or ()) for item, _, genres, _ in read_items(data / "ml-1m" / "movies.dat").rows}
+    return {item: set(genres or ()) for item, _, genres, *_ in read_items(data / "ml-1m" / "movies.dat").rows}
 
 
 def row(*cells: object) -> None:
