@@ -8,9 +8,11 @@ from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories
+from ddcf_core.histories import Histories, recency
 from training.evaluation.holdout import Holdout
 from training.evaluation.splits import Split
+
+Settings = dict[str, float]
 
 GRID: dict[str, tuple[float, ...]] = {
     "regularization": (1, 3, 10, 30, 100, 300),
@@ -18,26 +20,41 @@ GRID: dict[str, tuple[float, ...]] = {
     "factors": (16, 32, 64, 128, 256),
     "power": (1, 2, 3),  # of the rating, in the confidence
 }
-START = (3, 2, 2, 1)
+# By time, each user's factors are solved again from a faded history, which needs its own confidence.
+FADING: dict[str, tuple[float, ...]] = {"half_life": (1, 2, 4, 8, 20, 50), "boost": (1, 2, 4, 8, 16, 32)}
+START = (3, 2, 2, 1, 2, 2)
 
 
-def tuned_factors(split: Split) -> tuple[Floats, Floats]:
-    """User and item factors, after climbing the grid until no neighbouring setting is better."""
+def factors(split: Split, histories: Histories, settings: Settings) -> tuple[Floats, Floats]:
+    """User and item factors."""
 
-    def fit(point: tuple[int, ...], histories: Histories) -> tuple[Floats, Floats]:
-        settings = {name: values[at] for (name, values), at in zip(GRID.items(), point, strict=True)}
-        confidence = histories.strengths ** settings.pop("power")
-        with threadpool_limits(1, "blas"):
-            als = AlternatingLeastSquares(**settings, iterations=12, random_state=split.seed)
-            als.fit(scipy.sparse.csr_matrix(split.dataset.matrix(histories, confidence), copy=True), False)
-        return als.user_factors, als.item_factors
+    def matrix(values: Floats) -> scipy.sparse.csr_matrix:
+        return scipy.sparse.csr_matrix(split.dataset.matrix(histories, values), copy=True)
+
+    confidence = histories.strengths ** settings["power"]
+    own = {name: settings[name] for name in ("regularization", "alpha", "factors")}
+    with threadpool_limits(1, "blas"):
+        als = AlternatingLeastSquares(**own, iterations=12, random_state=split.seed)
+        als.fit(matrix(confidence), False)
+        if not split.by_time:
+            return als.user_factors, als.item_factors
+        faded = settings["boost"] * confidence * recency(histories.ago, settings["half_life"])
+        return als.recalculate_user(np.arange(len(histories)), matrix(faded)), als.item_factors
+
+
+def best_settings(split: Split) -> Settings:
+    """Climb the grid until no neighbouring setting is better on validation."""
+    grid = GRID | FADING if split.by_time else GRID
+
+    def settings(point: tuple[int, ...]) -> Settings:
+        return {name: values[at] for (name, values), at in zip(grid.items(), point, strict=True)}
 
     @cache
     def quality(point: tuple[int, ...]) -> float:
-        return split.validation.ndcg(lists(split.validation, *fit(point, split.train)))
+        return split.validation.ndcg(lists(split.validation, *factors(split, split.train, settings(point))))
 
-    point, sizes = np.array(START), [len(values) for values in GRID.values()]
-    axes = np.eye(len(GRID), dtype=int)
+    point, sizes = np.array(START[: len(grid)]), [len(values) for values in grid.values()]
+    axes = np.eye(len(grid), dtype=int)
     # Confidence and regularisation pull against each other, so they also move together.
     moves = [sign * move for move in (*axes, axes[0] + axes[1]) for sign in (1, -1)]
     improved = True
@@ -48,7 +65,11 @@ def tuned_factors(split: Split) -> tuple[Floats, Floats]:
                 quality(tuple(point + move)) > quality(tuple(point))
             ):
                 point, improved = point + move, True
-    return fit(tuple(point), split.known)
+    return settings(tuple(point))
+
+
+def tuned_factors(split: Split) -> tuple[Floats, Floats]:
+    return factors(split, split.known, best_settings(split))
 
 
 def lists(holdout: Holdout, users: Floats, items: Floats) -> Ints:

@@ -1,18 +1,21 @@
-"""Ranking quality: `python -m benchmarks.ranking peers|departures|paper DATA`."""
+"""Ranking quality: `python -m benchmarks.ranking peers|parts|departures|paper DATA`."""
 
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from benchmarks import ials
 from benchmarks.datasets import FILES, TIMED, data_argument, heading, ratings_of, row
 from training.config import PRESETS, Config
-from training.evaluation.baselines import MULTI_VAE
+from training.evaluation.baselines import MULTI_VAE, best_ease, popularity
 from training.evaluation.comparison import BASELINES, Method, evaluate, learned
 from training.evaluation.splits import Split
+
+T = TypeVar("T")
 
 CASES = [(name, False) for name in FILES] + [(name, True) for name in TIMED]
 DEPARTURES = (
@@ -27,10 +30,36 @@ DEPARTURES = (
     "fit_blend",
     "recency",
 )
+NO_LINKS: dict[str, Any] = {"neighbours": 0, "taste_factors": 0, "fit_blend": False}
+# A preference network that starts from nothing and never learns scores by popularity alone.
+NO_NETWORKS: dict[str, Any] = {"preference_weight": 0, "svd_start": False, "epochs": 1, "taste_factors": 0}
+PARTS: dict[str, Method] = {
+    "Networks": learned(Config(**NO_LINKS)),
+    "Networks, untailored": learned(Config(**NO_LINKS, context=1)),
+    "Links": learned(Config(**NO_NETWORKS)),
+    "Both": learned(Config()),
+    "Both, untailored": learned(Config(context=1)),
+}
 
 
 def label(name: str, by_time: bool) -> str:
     return name + ", by time" * by_time
+
+
+def splits_of(data: Path, sets: tuple[str, ...]) -> Iterator[tuple[str, Split]]:
+    """The labelled cases of the named sets, or of all."""
+    for name, by_time in CASES:
+        if name in (sets or FILES):
+            yield label(name, by_time), Split.of(ratings_of(data, name), by_time, seed=0)
+
+
+def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """The result, and the CPU seconds that it took."""
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+sets_argument = click.argument("sets", nargs=-1, type=click.Choice(list(FILES)))
 
 
 @click.group()
@@ -40,21 +69,36 @@ def main() -> None:
 
 @main.command()
 @data_argument
-@click.argument("sets", nargs=-1, type=click.Choice(list(FILES)))
+@sets_argument
 def peers(data: Path, sets: tuple[str, ...]) -> None:
-    """NDCG@10 of the default preset beside tuned EASE and tuned iALS, on one split."""
-    methods: dict[str, Method] = {
-        "ddcf": learned(Config()),
-        "ease": BASELINES["ease"],
-        "ials": lambda split: ials.lists(split.test, *ials.tuned_factors(split)),
-        "popularity": BASELINES["popularity"],
-    }
-    heading(["Data", *methods, "ratio to the best peer"])
-    for name, by_time in CASES:
-        if name in (sets or FILES):
-            split = Split.of(ratings_of(data, name), by_time, seed=0)
-            ours, *theirs = (split.test.ndcg(method(split)) for method in methods.values())
-            row(label(name, by_time), ours, *theirs, f"{ours / max(theirs):.3f}")
+    """NDCG@10 of the default preset beside tuned EASE and tuned iALS, on one split, and what a fit costs."""
+    heading(["Data", "DDCF", "EASE", "iALS", "Popularity", "× the better peer", "CPU seconds of each fit"])
+    for name, split in splits_of(data, sets):
+        test, ease, settings = split.test, best_ease(split), ials.best_settings(split)
+        model, our_seconds = timed(split.learn, Config())
+        weights, ease_seconds = timed(ease.weights, split.dataset, split.known)
+        factors, ials_seconds = timed(ials.factors, split, split.known, settings)
+        ours, *theirs = map(
+            test.ndcg,
+            [
+                test.lists(model),
+                test.lists_by(ease.scorer(split.dataset, test.known, weights)),
+                ials.lists(test, *factors),
+                popularity(split),
+            ],
+        )
+        seconds = f"{our_seconds:.1f}, {ease_seconds:.1f}, {ials_seconds:.1f}"
+        row(name, ours, *theirs, f"{ours / max(theirs):.3f}", seconds)
+
+
+@main.command()
+@data_argument
+@sets_argument
+def parts(data: Path, sets: tuple[str, ...]) -> None:
+    """NDCG@10 of the default preset's networks and links, apart and together."""
+    heading(["Data", *PARTS])
+    for name, split in splits_of(data, sets):
+        row(name, *(split.test.ndcg(method(split)) for method in PARTS.values()))
 
 
 @main.command()
