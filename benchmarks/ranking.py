@@ -24,6 +24,7 @@ DEPARTURES = (
     "context",
     "masked_targets",
     "svd_start",
+    "item_bias",
     "contrast_weight",
     "neighbours",
     "taste_factors",

@@ -41,7 +41,7 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     temperature: Positive = 0.4  # τ
     contrast_temperature: Positive = 0.2  # τ_c
     intent_kl: Weight = 0.2  # η in Equation 6
-    preference_kl: Weight = 0.01  # η in Equation 11
+    preference_kl: Weight = 0.01  # L · η in Equation 11, as it weighs the mean over the channels
     item_intent_weight: Weight = 1.0  # λ2
     preference_weight: Weight = 1.0  # λ3
     contrast_weight: Weight = 0.0  # λ4
@@ -54,6 +54,7 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     context: float = Field(default=0.7, ge=0, le=1)
     masked_targets: bool = True
     svd_start: bool = True
+    item_bias: bool = True
     neighbours: int | None = Field(default=None, ge=0, le=2000)  # per item
     taste_factors: int = Field(default=24, ge=0, le=1024)
     recency: bool = True
@@ -110,20 +111,21 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "dimensions": 67,
         "hidden": 256,
-        "preference_kl": 0.2,
+        "preference_kl": 0.6,  # η = 0.2 for each of the L = 3 channels
         "contrast_weight": 0.001,
         "responsibilities": False,
         "freeze_intents": False,
         "context": 0.0,
         "masked_targets": False,
         "svd_start": False,
+        "item_bias": False,
         "neighbours": 0,
         "taste_factors": 0,
         "recency": False,
         "fit_blend": False,
         "epochs": 200,
         "warmup_epochs": 10,
-        "patience": 10,
+        "patience": 25,
         "learning_rate": 0.003,
         "weight_decay": 0.0,
         "input_dropout": 0.5,

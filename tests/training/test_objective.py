@@ -37,6 +37,7 @@ def reference(networks, config, stage, ratings, shown, noise):
     intent, preference = networks.intent, networks.preference
     tau = (1 - stage.intent_warmth) + stage.intent_warmth * config.temperature
     phi = (intent.item_network(INPUT_GAIN * intent.encoder.embeddings) / tau).softmax(1)  # Equation 7
+    bias = preference.bias if config.item_bias else 0
     beta = intent.beta_logits.softmax(0)
     # Equation 4, with all α equal.
     prior = Normal(0, torch.tensor((1 - 1 / CHANNELS) / config.alpha, dtype=torch.float64).sqrt())
@@ -67,7 +68,7 @@ def reference(networks, config, stage, ratings, shown, noise):
         for view, k in enumerate(top):
             q = encode(preference.encoder, inputs[view])
             u = q.loc + noise.preference[view, i] * q.scale
-            scores += gamma[k] / gamma[top].sum() * (preference.v @ u + preference.bias)  # Equation 10
+            scores += gamma[k] / gamma[top].sum() * (preference.v @ u + bias)  # Equation 10
             eta = stage.preference_warmth * config.preference_kl
             l3 += eta * kl_divergence(q, Normal(0, 1)).sum() / len(top)  # Equation 11
         candidates = shown[i] == 0 if config.masked_targets else slice(None)
@@ -117,8 +118,8 @@ def test_the_objective_follows_the_equations(config, stage, seed, monkeypatch):
     counts = np.bincount(items, minlength=ITEMS).astype("f4")
     seeds = Seeds(counts, *(rng.standard_normal((ITEMS, n), "f4") for n in (config.dimensions, CHANNELS)))
     networks = Networks(seeds, config).double().eval()
-    for weight in networks.parameters():
-        weight.data += 0.1 * torch.randn_like(weight)  # No weight may pass by being zero.
+    for weight in networks.parameters():  # No learned weight may pass by being zero.
+        weight.data += 0.1 * weight.requires_grad * torch.randn_like(weight)
     batch = Batcher(config, LIKE * config.intents_from_likes, counts, torch.device("cpu"))(histories, rng)
     batch = batch._make(
         part._replace(values=part.values.double()) if isinstance(part, Sparse) else part for part in batch
@@ -138,6 +139,6 @@ def test_the_objective_follows_the_equations(config, stage, seed, monkeypatch):
     expected = reference(networks, config, stage, torch.tensor(ratings).double(), shown, noise)
 
     torch.testing.assert_close(found, expected, rtol=1e-6, atol=0)
-    weights = dict(networks.named_parameters())
+    weights = {name: weight for name, weight in networks.named_parameters() if weight.requires_grad}
     gradients = (torch.autograd.grad(loss, weights, materialize_grads=True) for loss in (found, expected))
     torch.testing.assert_close(*gradients, rtol=1e-5, atol=1e-5)

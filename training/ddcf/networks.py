@@ -87,7 +87,8 @@ class PreferenceNetwork(nn.Module):
         items = len(seeds.counts)
         self.encoder = Encoder(items, config.hidden, config.dimensions, config.hidden_dropout)  # f_θ
         self.v = nn.Parameter(0.02 * torch.randn(items, config.dimensions))
-        self.bias = nn.Parameter(0.5 * torch.tensor(seeds.counts).log1p())
+        popularity = 0.5 * torch.tensor(seeds.counts).log1p()
+        self.bias = nn.Parameter(config.item_bias * popularity, requires_grad=config.item_bias)
         if config.svd_start:
             self.encoder.start_from(seeds.embeddings, 0.3)
             self.v.data = 0.1 * torch.tensor(seeds.embeddings)

@@ -16,7 +16,16 @@ RIDGES = (30, 80, 200, 500, 1200)
 HALF_LIVES = (None, 50, 20, 8, 4, 2, 1)  # in later ratings; None ignores time
 
 # With one channel, the paper's model is a Multi-VAE whose likelihood is weighted by rating.
-MULTI_VAE = Config.of("paper", channels=1, contrast_weight=0, intent_epochs=0, freeze_intents=True)
+MULTI_VAE = Config.of(
+    "paper",
+    channels=1,
+    contrast_weight=0,
+    intent_epochs=0,
+    freeze_intents=True,
+    item_bias=True,
+    preference_kl=0.2,
+    patience=10,
+)
 
 
 def popularity(split: Split) -> Ints:
