@@ -29,6 +29,10 @@ class StorageError(DDCFError):
     """The database cannot be used at present. The same call may succeed later."""
 
 
+class BusyError(StorageError):
+    """A write did not get its turn in time, and changed nothing."""
+
+
 class DiskFullError(StorageError):
     """The database has no room for a write."""
 

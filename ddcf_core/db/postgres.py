@@ -13,6 +13,8 @@ from sqlalchemy import Connection, create_engine
 
 from ddcf_core.db.database import (
     BUSY,
+    LOCK_WAIT,
+    BusyError,
     Columns,
     Database,
     DiskFullError,
@@ -116,13 +118,15 @@ class PostgreSQL(Database):
             limits = f"""SET LOCAL lock_timeout = {math.ceil(wait * 1000)};
                 SET LOCAL idle_in_transaction_session_timeout = '10s';"""
         connection.exec_driver_sql(f"{limits} SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
+        if wait is not None:
+            Impatient.of(connection).patience = LOCK_WAIT  # However short the wait, the work may be long.
         yield
 
     def _explain(self, error: BaseException) -> StorageError:
         if isinstance(error, DiskFull):
             return DiskFullError("PostgreSQL's disk is full, so nothing was written. Free some space there.")
         if isinstance(error, LockNotAvailable):
-            return StorageError(BUSY)
+            return BusyError(BUSY)
         cause = " ".join(str(error).partition("\n")[0].split())
         return StorageError(
             f"The database is unavailable ({cause}). "

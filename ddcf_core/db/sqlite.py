@@ -13,6 +13,7 @@ from sqlalchemy import Connection, QueuePool, create_engine
 from ddcf_core.db.database import (
     BUSY,
     LOCK_WAIT,
+    BusyError,
     Columns,
     Database,
     DiskFullError,
@@ -110,7 +111,7 @@ class SQLite(Database):
                 "there (an import also needs room in TMPDIR) and try again."
             )
         if name == "SQLITE_BUSY" or isinstance(error, Timeout):
-            return StorageError(BUSY)
+            return BusyError(BUSY)
         if name in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
             return StorageError(f"The database {self._path} is damaged ({error}). Restore it from a backup.")
         return StorageError(f"Cannot use the database {self._path} ({error}). Check it and its permissions.")
