@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ddcf_core.ratings import Ratings
+from ddcf_core.events import Log
 from training.files import read_items, read_ratings
 
 FILES = {
@@ -21,8 +21,8 @@ TIMED = ("ml-100k", "ml-latest-small")
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
-def ratings_of(data: Path, name: str) -> Ratings:
-    return read_ratings(data / name / FILES[name]).table()
+def ratings_of(data: Path, name: str) -> Log:
+    return Log.of(read_ratings(data / name / FILES[name]).table())
 
 
 def genres_of_ml_1m(data: Path) -> dict[str, set[str]]:

@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks import ials
 from benchmarks.datasets import data_argument, genres_of_ml_1m, heading, ratings_of, row
 from ddcf_core.arrays import Floats, Ints
+from ddcf_core.events import Log
 from ddcf_core.model.tables import Model
-from ddcf_core.ratings import Ratings
 from ddcf_core.strategies import Query, recommend
 from training.config import Config
 from training.evaluation.baselines import tuned_ease
@@ -69,7 +69,7 @@ def similar_items(model: Model, split: Split, genres: Floats) -> None:
         row(name, f"{jaccard.mean():.3f}", f"{(model.tables.counts[lists] < 20).mean():.1%}")
 
 
-def channels(ratings: Ratings, genres: dict[str, set[str]]) -> None:
+def channels(ratings: Log, genres: dict[str, set[str]]) -> None:
     """Section 4.5's co-occurrence rate, and how many items keep their intent through a retraining."""
 
     def share_a_genre(model: Model, groups: list[Ints]) -> str:

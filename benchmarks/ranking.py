@@ -139,7 +139,7 @@ def paper(data: Path, splits: int) -> None:
             dataset = split.dataset
             liked = dataset.histories.strengths >= dataset.like_strength
             test, validation = (
-                replace(part, known=dataset.likes(part.known)) for part in (split.test, split.validation)
+                replace(part, known=part.known.likes) for part in (split.test, split.validation)
             )
             fewer = replace(dataset, histories=dataset.histories.where(liked))
             return method(

@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+def rows_of(table: Floats, rows: Ints) -> Floats:
+    """Those rows of a table; zeros for any past its end."""
+    return table.take(rows, axis=0, mode="clip") * (rows < len(table))[:, None]

@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -17,6 +16,7 @@ from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tab
 from ddcf_core.signals import SIGNALS
 
 MANIFEST = "manifest.json"
+OUTSIDE_IDS = "outside_ids.json"
 REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."
 FORMAT_1_TERMS = ("preference", "taste", "neighbours", "peak", "sequels", "popularity", "approval")
 FORMAT_1_FILES = {"taste.factors": "taste"}
@@ -30,7 +30,7 @@ def arrays(model: Model) -> Iterator[tuple[str, NDArray[Any]]]:
         else:
             yield f"{name}.npy", table
     for signal in model.signals:
-        yield from ((f"{signal.name}.{part.name}.npy", getattr(signal, part.name)) for part in fields(signal))
+        yield from ((f"{signal.name}.{part}.npy", getattr(signal, part)) for part in signal.stored())
 
 
 def non_finite(model: Model) -> list[str]:
@@ -46,6 +46,7 @@ def publish(model: Model, models: Path) -> Path:
             np.save(draft / name, np.ascontiguousarray(array), allow_pickle=False)
         (draft / "user_ids.json").write_bytes(orjson.dumps(list(model.user_ids)))
         (draft / "item_ids.json").write_bytes(orjson.dumps(list(model.item_ids)))
+        (draft / OUTSIDE_IDS).write_bytes(orjson.dumps(list(model.outside_ids)))
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
         manifest = model.manifest.model_copy(
             update={"checksums": checksums, "format_version": FORMAT_VERSION}
@@ -79,12 +80,13 @@ def load(folder: Path | str) -> Model:
 
     tables = Tables(*(table(name, kind) for name, kind in get_type_hints(Tables).items()))
     signals = [
-        kind(*(table(f"{kind.name}.{part.name}") for part in fields(kind)))
+        kind(*(table(f"{kind.name}.{part}") for part in kind.stored()))
         for kind in SIGNALS
         if kind.terms.keys() & manifest.scoring.blend
     ]
     user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json").read_bytes()) for kind in ("user", "item"))
-    model = Model(manifest, user_ids, item_ids, tables, signals)
+    outside_ids = orjson.loads(checked(OUTSIDE_IDS).read_bytes()) if manifest.format_version > 1 else ()
+    model = Model(manifest, user_ids, item_ids, tables, signals, outside_ids)
     if broken := non_finite(model):
         raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
     return model

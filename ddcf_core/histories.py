@@ -1,6 +1,10 @@
-"""Many users' ratings as sparse rows, in the form that both training and inference read."""
+"""Many users' ratings as sparse rows, in the form that both training and inference read.
+
+From here on, a "rating" is any interest of a user in an item, with its strength: see `interests`.
+"""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -12,6 +16,16 @@ from ddcf_core.arrays import Floats, Ints, Mask
 Number = TypeVar("Number", bound=np.number[Any])
 
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
+
+
+class Verdict(IntEnum):
+    """What an interest says of the item itself."""
+
+    LIKED = 1
+    NEUTRAL = 0
+    RETURNED = -1
+    LOW = -2  # a low rating that the model has learned from
+    REJECTED = -3  # a later one, or a dislike
 
 
 def starts_of(lengths: Ints | list[int]) -> Ints:
@@ -58,9 +72,19 @@ class Histories:
     items: Ints  # [ratings] item indices
     strengths: Floats  # [ratings] in (0, 1], see Scale.strength
     ago: Ints  # [ratings] how many of the user's ratings are strictly later
+    verdicts: Ints  # [ratings]
 
     @classmethod
-    def of(cls, count: int, users: Ints, items: Ints, strengths: Floats, times: Floats) -> Self:
+    def of(
+        cls,
+        count: int,
+        users: Ints,
+        items: Ints,
+        strengths: Floats,
+        times: Floats,
+        verdicts: Ints | None = None,
+    ) -> Self:
+        verdicts = np.full(len(items), Verdict.LIKED) if verdicts is None else verdicts
         # Sorts of single numbers, which are several times quicker than one by three keys.
         lateness = np.unique(-times, return_inverse=True)[1]
         _, moments, sizes = np.unique(
@@ -69,10 +93,24 @@ class Histories:
         order = np.argsort(moments << 32 | items)
         starts = starts_of(np.bincount(users, minlength=count))
         ago = np.repeat(starts_of(sizes)[:-1], sizes) - starts[users[order]]
-        return cls(starts, items[order].astype(np.int32), strengths[order], ago.astype(np.int32))
+        return cls(
+            starts,
+            items[order].astype(np.int32),
+            strengths[order],
+            ago.astype(np.int32),
+            verdicts[order].astype(np.int32),
+        )
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def columns(self) -> tuple[Ints, Floats, Ints, Ints]:
+        return self.items, self.strengths, self.ago, self.verdicts
+
+    @property
+    def likes(self) -> Self:
+        return self.where(self.verdicts == Verdict.LIKED)
 
     @property
     def lengths(self) -> Ints:
@@ -88,14 +126,16 @@ class Histories:
 
     def rows(self, users: Ints) -> Self:
         starts, entries = entries_of(self.starts, users)
-        return type(self)(starts, self.items[entries], self.strengths[entries], self.ago[entries])
+        return type(self)(
+            starts, self.items[entries], self.strengths[entries], self.ago[entries], self.verdicts[entries]
+        )
 
     def where(self, kept: Mask) -> Self:
         """Only some ratings of each user, with time counted from the latest of them."""
         entries = np.flatnonzero(kept)
         starts, ago = np.searchsorted(entries, self.starts), self.ago[entries]
         ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts))
-        return type(self)(starts, self.items[entries], self.strengths[entries], ago)
+        return type(self)(starts, self.items[entries], self.strengths[entries], ago, self.verdicts[entries])
 
     def newest(self, count: int) -> Self:
         return self.where(np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths) < count)
@@ -109,8 +149,8 @@ class Histories:
         means = (row_sums(self.strengths, self.starts) + 3 * usual) / (self.lengths + 3)
         return self.strengths - np.repeat(means.astype(np.float32), self.lengths)
 
-    def fingerprints(self, timed: bool = True) -> Ints:
-        """A checksum per user, which changes with their ratings and, if `timed`, with their order."""
+    def fingerprints(self) -> Ints:
+        """A checksum per user, which changes with their ratings and their order."""
         mixed = (self.items.astype(np.uint64) << 32 | self.strengths.view(np.uint32)) * 0x9E3779B97F4A7C15
-        mixed = (mixed ^ (mixed >> 29) ^ (self.ago * timed).astype(np.uint64)) * 0xBF58476D1CE4E5B9
+        mixed = (mixed ^ (mixed >> 29) ^ self.ago.astype(np.uint64)) * 0xBF58476D1CE4E5B9
         return row_sums(mixed ^ (mixed >> 32), self.starts)

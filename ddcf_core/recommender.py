@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
@@ -19,8 +19,9 @@ from ddcf_core.model.mixes import located
 from ddcf_core.profiles import Profile, fold_in
 from ddcf_core.ratings import History
 from ddcf_core.replies import ItemList, listed, mention
-from ddcf_core.strategies import Listing, Query, recommend
+from ddcf_core.strategies import Listing, Query, Repeating, recommend
 
+REPEATING = get_args(Repeating)
 NO_MODEL = "There is no model yet. Run `ddcf train` with the same DDCF_HOME; a running server picks it up."
 
 
@@ -43,6 +44,8 @@ class Ask:
     exclude: Sequence[str] = ()
     diversity: float = 0.0
     explain: bool = False
+    repeats: Repeating = "auto"
+    cursor: str | None = None
 
 
 class Person(NamedTuple):
@@ -99,7 +102,7 @@ class Recommender:
     def plan_all(self, asks: Sequence[Ask]) -> list[Plan]:
         """Profile whoever is asked for, from the history given or else from the store, and plan each list."""
         user_ids = {ask.user_id for ask in asks if ask.user_id is not None and ask.history is None}
-        stored = self.people(self.store.users(user_ids, self.model.timed)) if self.store and user_ids else {}
+        stored = self.people(self.store.users(user_ids)) if self.store and user_ids else {}
         given = map(Person, fold_in(self.model, [ask.history for ask in asks if ask.history is not None]))
         return [
             self.plan(ask, stored.get(ask.user_id or "") if ask.history is None else next(given))
@@ -110,6 +113,8 @@ class Recommender:
         """Check the ask, and put it in the model's terms. Raises InputError."""
         if ask.n < 1 or ask.offset < 0 or not 0 <= ask.diversity <= 1:
             raise InputError("Give an n from 1, an offset from 0 and a diversity from 0 to 1.")
+        if ask.repeats not in REPEATING:
+            raise InputError(f"Give one of {', '.join(REPEATING)} for repeats.")
         weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
         if person and weights is None and ask.similar_to is None:
             weights = person.mix
@@ -122,6 +127,8 @@ class Recommender:
             categories=_several(ask.category),
             exclude=_several(ask.exclude),
             diversity=ask.diversity,
+            repeats=ask.repeats,
+            cursor=ask.cursor,
         )
         return Plan(ask, query)
 
@@ -136,8 +143,10 @@ class Recommender:
     def _reply(self, ask: Ask, query: Query, listing: Listing) -> ItemList:
         items = listed(self.catalogue, listing)
         if ask.explain:
-            for item, causes in zip(items, reasons(self.model, query, listing.items), strict=True):
-                item["because"] = [mention(self.catalogue, at) for at in causes]
+            found = reasons(self.model, query, listing.items, self.catalogue.name)
+            for item, (signal, text, because) in zip(items, found, strict=True):
+                item["because"] = [mention(self.catalogue, at) for at in because]
+                item["reason"] = {"signal": signal, "text": text}
         mix_of_one = listing.strategy == "single_intent" and ask.intent is None
         reply: ItemList = {
             "user_id": ask.user_id,
@@ -145,6 +154,7 @@ class Recommender:
             "strategy": "intent_mix" if mix_of_one else listing.strategy,
             "intents": [{"intent": intent, "weight": weight} for intent, weight in listing.intents],
             "items": items,
+            "next": self.catalogue.cursor_after(query, listing),
         }
         if ask.similar_to is not None:
             reply["item_id"] = ask.similar_to

@@ -19,10 +19,16 @@ class IntentWeight(TypedDict):
     weight: float
 
 
+class Reason(TypedDict):
+    signal: str
+    text: str
+
+
 class ListedItem(Mention):
     score: float
     intent: int | None
     because: NotRequired[list[Mention]]
+    reason: NotRequired[Reason]
 
 
 class ItemList(TypedDict):
@@ -34,15 +40,22 @@ class ItemList(TypedDict):
     strategy: str
     intents: list[IntentWeight]
     items: list[ListedItem]
+    next: str | None  # The `cursor` of the next page.
 
 
 def listed(catalogue: Catalogue, listing: Listing) -> list[ListedItem]:
     """The listing's items, with their scores to four decimals."""
-    ids, titles, intents = catalogue.ids, catalogue.titles, catalogue.intents
+    ids, titles = catalogue.ids, catalogue.titles
+    intents = catalogue.scene.channels.intents.take(listing.items).tolist()
     # round(score, 4) takes four times as long.
     return [
-        {"item_id": ids[at], "title": titles[at], "score": round(score * 1e4) / 1e4, "intent": intents[at]}
-        for at, score in zip(listing.items, listing.scores, strict=True)
+        {
+            "item_id": ids[at],
+            "title": titles[at],
+            "score": round(score * 1e4) / 1e4,
+            "intent": None if k < 0 else k,
+        }
+        for at, score, k in zip(listing.items, listing.scores, intents, strict=True)
     ]
 
 

@@ -4,11 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats
+from ddcf_core.arrays import Floats, Mask
 
 CUSTOMARY = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100))
 OUTLIER_SHARE = 0.002
 WEAKEST = 0.2  # The lowest rating's strength stays above zero, because it still shows an intent.
+LOW_SHARE = 0.25  # of the scale
 LARGEST_RATING = 1e8  # Above any play count, and below any epoch time since 1973.
 
 
@@ -35,6 +36,11 @@ class Scale(NamedTuple):
             return min(self.low, 0), LARGEST_RATING
         holding = ((low, high) for low, high in CUSTOMARY if low <= self.low and self.high <= high)
         return next(holding, (self.low, self.high))
+
+    def is_low(self, values: Floats) -> Mask:
+        """Whether ratings speak against their items. Of counts with a long tail, none does."""
+        graded = self.like >= _top_quarter(self.low, self.high)
+        return graded & (values <= self.low + LOW_SHARE * (self.high - self.low)) & (values < self.like)
 
     def strength(self, values: Floats) -> Floats:
         """Map ratings into [WEAKEST, 1]."""

@@ -1,24 +1,30 @@
 """The recommendation strategies of Section 3.6, for a batch of queries at once.
 
-Lists hold catalogue positions: the model's M items, then any items outside the model, which come last.
+Lists hold catalogue positions: the model's M items, then any items outside the model.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
+from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.cursors import FIRST_PAGE, Cursor
 from ddcf_core.lists.ranking import allotted, best, diversified
-from ddcf_core.lists.scoring import personal_scores, similarities
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
+from ddcf_core.scene import Scene
+from ddcf_core.signals.repeats import Repeats
 
 SCORES_PER_BLOCK = 4_000_000  # Bounds the memory of a batch, whatever the catalogue's size.
 LEAST_WEIGHT = 1e-9
+
+Repeating = Literal["auto", "never", "allow", "only"]
 
 
 @dataclass(slots=True)
@@ -31,12 +37,55 @@ class Query:
     diversity: float = 0.0  # without effect under weights, which allot the places themselves
     allowed: Mask | None = None  # over the whole catalogue
     excluded: Sequence[int] | Ints = ()
+    repeats: Repeating = "auto"
+    scene: Scene | None = None  # None for the model's own, as at the end of its training
+    impersonal: bool = False  # The profile only says what to leave out.
+    cursor: Cursor = FIRST_PAGE
+    earlier: Ints | None = None  # the items that it names
+
+    @property
+    def depth(self) -> int:
+        """How many places must be ranked."""
+        return len(self.cursor.named) + self.cursor.counted + self.offset + self.n
+
+    @property
+    def scored(self) -> Profile | None:
+        """The profile, if it has a say in the scores."""
+        profile = None if self.impersonal or self.similar_to is not None else self.profile
+        return profile if profile and (len(profile.items) or profile.contacts.size) else None
+
+    def eligible(self, scene: Scene) -> Mask:
+        """The items that the list may hold."""
+        eligible = np.full(scene.size, self.repeats != "only")
+        if self.profile:
+            eligible[self.profile.items] = False
+            if self.profile.contacts.size:
+                contacts = Contacts(*self.profile.contacts)
+                eligible[contacts.items] = self._may_return(contacts, scene.signal(Repeats))
+        if self.similar_to is not None:
+            eligible[self.similar_to] = False
+        if len(self.excluded):
+            eligible.put(self.excluded, False)
+        if self.allowed is not None:
+            eligible &= self.allowed
+        return eligible
+
+    def _may_return(self, contacts: Contacts, learned: Repeats | None) -> Mask:
+        bonds = contacts.bonds
+        if self.repeats == "only":
+            buying = (learned and learned.buying[0]) or Bond.BOUGHT in bonds
+            return np.asarray(bonds == (Bond.BOUGHT if buying else Bond.TAKEN))
+        if self.repeats == "allow":
+            return bonds < Bond.RETURNED
+        if self.repeats == "auto" and learned:
+            return np.where(learned.may_return(contacts.items), bonds < Bond.RETURNED, bonds == Bond.SHOWN)
+        return np.asarray(bonds == Bond.SHOWN)
 
     @property
     def strategy(self) -> str:
         if self.similar_to is not None:
             return "similar"
-        if self.profile is None or not len(self.profile.items):
+        if self.impersonal or self.profile is None or not len(self.profile.items):
             return "popular"
         if not self.weights:
             return "weighted_average"
@@ -48,6 +97,9 @@ class Listing(NamedTuple):
     intents: list[tuple[int, float]]
     items: list[int]
     scores: list[float]
+    passed: list[int] | None = (
+        None  # If another page follows: the items up to this one's end, less a cursor's.
+    )
 
 
 def check_weights(model: Model, weights: Weights) -> dict[int, float]:
@@ -66,54 +118,45 @@ def check_weights(model: Model, weights: Weights) -> dict[int, float]:
 
 
 def recommend(model: Model, queries: Sequence[Query]) -> list[Listing]:
-    size = max(1, SCORES_PER_BLOCK // len(model.item_ids))
-    blocks = (queries[first : first + size] for first in range(0, len(queries), size))
-    return [listing for block in blocks for listing in _answer(model, block)]
+    """A list for each query. Neighbours in the same scene share their matrix products."""
+    listings = []
+    for _, together in groupby(queries, lambda query: id(query.scene)):
+        same = [*together]
+        scene = same[0].scene or model.scene
+        size = max(1, SCORES_PER_BLOCK // scene.size)
+        for first in range(0, len(same), size):
+            block = same[first : first + size]
+            listings += [_list(scene, *pair) for pair in zip(block, _scores(scene, block), strict=True)]
+    return listings
 
 
-def _answer(model: Model, queries: Sequence[Query]) -> list[Listing]:
-    strategies = [query.strategy for query in queries]
-    scores = [model.popularity] * len(queries)
-    personal = {
-        row: query.profile
-        for row, query in enumerate(queries)
-        if query.profile and strategies[row] not in ("similar", "popular")
-    }
-    if personal:
-        found = personal_scores(model, list(personal.values()), [queries[row].weights for row in personal])
-        for row, values in zip(personal, found, strict=True):
-            scores[row] = values
-    if similar := {
-        row: query.similar_to for row, query in enumerate(queries) if query.similar_to is not None
-    }:
-        for row, values in zip(similar, similarities(model, list(similar.values())), strict=True):
-            scores[row] = values
-    return [_list(model, *parts) for parts in zip(queries, strategies, scores, strict=True)]
+def _scores(scene: Scene, queries: Sequence[Query]) -> list[Floats]:
+    found: dict[int, Floats] = {}
+    if personal := {row: profile for row, query in enumerate(queries) if (profile := query.scored)}:
+        steering = [queries[row].weights for row in personal]
+        found.update(zip(personal, scene.scores([*personal.values()], steering), strict=True))
+    if anchors := {row: item for row, query in enumerate(queries) if (item := query.similar_to) is not None}:
+        found.update(zip(anchors, scene.channels.similarities([*anchors.values()]), strict=True))
+    return [found.pop(row) if row in found else scene.popular for row in range(len(queries))]
 
 
-def _list(model: Model, query: Query, strategy: str, scores: Floats) -> Listing:
-    eligible = np.full(len(scores), True) if query.allowed is None else query.allowed.copy()
-    if query.profile:
-        eligible[query.profile.items] = False
-    if query.similar_to is not None:
-        eligible[query.similar_to] = False
-    if len(query.excluded):
-        eligible.put(query.excluded, False)
-
-    end = min(query.offset + query.n, len(eligible))
+def _list(scene: Scene, query: Query, scores: Floats) -> Listing:
+    eligible, strategy = query.eligible(scene), query.strategy
+    depth = min(query.depth + 1, len(eligible))  # The extra place tells whether another page follows.
     if query.weights:
-        order = allotted(model, query.weights, scores, eligible, end)
+        order = allotted(scene.channels, query.weights, scores, eligible, depth)
     elif query.diversity:
-        order = diversified(model, query.diversity, scores, eligible, end)
+        order = diversified(scene.channels, query.diversity, scores, eligible, depth)
     else:
-        order = best(scores, eligible, end).tolist()
-    items = order[query.offset :]
-    values = scores.take(items).tolist()
-    if len(order) < end:
-        outside = len(scores) + np.flatnonzero(eligible[len(scores) :])
-        rest = outside[max(0, query.offset - len(order)) : end - len(order)].tolist()
-        items += rest
-        values += [float(scores.min())] * len(rest)
+        order = best(scores, eligible, depth).tolist()
+    if query.earlier is not None:  # Dropped only now, so that a mix goes on where it left off.
+        earlier = {*query.earlier.tolist()}
+        order = [item for item in order if item not in earlier]
+    end = query.cursor.counted + query.offset + query.n
+    items = order[end - query.n : end]
 
     own = query.profile.intents if query.profile and strategy == "weighted_average" else []
-    return Listing(strategy, list(query.weights.items()) if query.weights else own, items, values)
+    intents = list(query.weights.items()) if query.weights else own
+    return Listing(
+        strategy, intents, items, scores.take(items).tolist(), order[:end] if len(order) > end else None
+    )

@@ -59,6 +59,9 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     taste_factors: int = Field(default=24, ge=0, le=1024)
     recency: bool = True
     fit_blend: bool = True
+    learn_kinds: bool = True
+    live: bool = True  # trends, repeats, fatigue and dislikes
+    replay: bool = True
 
     # Optimisation
     intent_epochs: int | None = Field(default=None, ge=0)
@@ -123,6 +126,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "taste_factors": 0,
         "recency": False,
         "fit_blend": False,
+        "live": False,
+        "replay": False,
         "epochs": 200,
         "warmup_epochs": 10,
         "patience": 25,

@@ -1,7 +1,7 @@
-"""A rating table in the model's own indices, and the ways to hold part of it out."""
+"""A log in the model's own positions, and the ways to hold part of it out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,8 +10,10 @@ import scipy.sparse
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
+from ddcf_core.events import GUEST, RATING, Log
 from ddcf_core.histories import Histories
-from ddcf_core.ratings import Ratings
+from ddcf_core.interests import Interests, Kind, interests_of, summed
+from ddcf_core.items import Item
 from ddcf_core.scale import Scale
 
 LARGE_CATALOGUE = 50_000  # Past this, items with a single rating stay outside the model.
@@ -24,28 +26,39 @@ NEXT_RATINGS = 5  # What "next" means where ratings have times.
 class Dataset:
     user_ids: Sequence[str]
     item_ids: Sequence[str]  # most rated first
+    outside_ids: Sequence[str]  # the other items of the log and of the catalogue
     scale: Scale
+    kinds: Mapping[str, Kind]
     histories: Histories
+    log: Log  # with positions for items
+    catalogue: Mapping[str, Item]
 
     @classmethod
-    def of(cls, ratings: Ratings) -> Self:
-        if not len(ratings):
-            raise InputError("There are no ratings to learn from. Run `ddcf train ratings.csv`.")
-        counts = np.bincount(ratings.items, minlength=len(ratings.item_ids))
+    def of(cls, log: Log, kinds: Mapping[str, Kind] | None = None, catalogue: Sequence[Item] = ()) -> Self:
+        """Kinds that are not given count alike."""
+        stars = log.amounts[log.kind == 0] if RATING in log.kinds else log.amounts[:0]
+        scale = Scale.of(stars) if len(stars) else Scale(1, 1, 1)
+        interests = pairs_of(log, scale, kinds or {})
+        taken = interests.items[interests.strengths > 0]
+        if not len(taken):
+            raise InputError(
+                "There are no ratings or events of known users to learn from. Run `ddcf train ratings.csv`."
+            )
+        counts = np.bincount(taken, minlength=len(log.item_ids))
         size = int(np.count_nonzero(counts))
         if size > LARGE_CATALOGUE:
             size = max(int(np.count_nonzero(counts > 1)), 1000)
-        order = np.argsort(-counts, kind="stable")
-        items = np.argsort(order).astype(np.int32)[ratings.items]
-        scale, kept = Scale.of(ratings.values), items < size
-        histories = Histories.of(
-            len(ratings.user_ids),
-            ratings.users[kept],
-            items[kept],
-            scale.strength(ratings.values[kept]),
-            ratings.times[kept],
-        )
-        return cls(ratings.user_ids, [ratings.item_ids[item] for item in order[:size]], scale, histories)
+        firsts = np.full(len(counts), len(taken))
+        np.minimum.at(firsts, taken, np.arange(len(taken)))
+        order = np.lexsort((firsts, -counts))
+        positions = np.argsort(order).astype(np.int32)
+        interests.items[:] = positions[interests.items]
+
+        described = {item.id: item for item in catalogue if not item.deleted}
+        ids = [log.item_ids[item] for item in order.tolist()] + sorted(described.keys() - {*log.item_ids})
+        histories = interests.histories(len(log.user_ids), size)
+        placed = replace(log, item_ids=ids, items=positions[log.items])
+        return cls(log.user_ids, ids[:size], ids[size:], scale, kinds or {}, histories, placed, described)
 
     @cached_property
     def like_strength(self) -> float:
@@ -61,9 +74,6 @@ class Dataset:
         timed = np.bincount(self.histories.users[self.histories.ago > 0], minlength=len(self.user_ids))
         return bool(np.count_nonzero(timed) > 0.5 * np.count_nonzero(self.histories.lengths > 1))
 
-    def likes(self, histories: Histories) -> Histories:
-        return histories.where(histories.strengths >= self.like_strength)
-
     def counts(self, histories: Histories) -> Floats:
         return np.bincount(histories.items, minlength=len(self.item_ids)).astype(np.float32)
 
@@ -71,14 +81,11 @@ class Dataset:
         shape = (len(histories), len(self.item_ids))
         return scipy.sparse.csr_array((values, histories.items, histories.starts), shape)
 
-    def index(self, ratings: Ratings) -> Histories:
-        """Other ratings by the same users. Items that this set lacks get indices past its own."""
-        known = {item: index for index, item in enumerate(self.item_ids)}
-        indices = np.array([known.get(item, len(known) + row) for row, item in enumerate(ratings.item_ids)])
-        strengths = self.scale.strength(ratings.values)
-        return Histories.of(
-            len(self.user_ids), ratings.users, indices[ratings.items], strengths, ratings.times
-        )
+    def placed(self, log: Log) -> Log:
+        """Other rows of the same log, with positions for items."""
+        positions = {item: at for at, item in enumerate(self.log.item_ids)}
+        moved = np.array([positions[item] for item in log.item_ids], np.int32)
+        return replace(log, item_ids=self.log.item_ids, items=moved[log.items])
 
     def hold_out(self, by_time: bool, seed: int) -> Mask:
         """The ratings to validate on: the latest of some users, or a random share where time says nothing."""
@@ -90,6 +97,12 @@ class Dataset:
         held = places(histories, by_time, rng) < quota[histories.users]
         # Every item keeps a rating to learn from.
         return held & (self.counts(histories.where(~held)) > 0)[histories.items]
+
+
+def pairs_of(log: Log, scale: Scale, kinds: Mapping[str, Kind], learned_until: float = np.inf) -> Interests:
+    """The interests of all but the guests."""
+    own = log.take(log.users != GUEST) if GUEST in log.users else log
+    return interests_of(summed(own), scale, kinds, learned_until)
 
 
 def shuffled(histories: Histories, by_time: bool, rng: np.random.Generator) -> Ints:

@@ -27,14 +27,22 @@ def run(store: Store, models: Path, config: Config, fresh: bool) -> None:
         lock.acquire()
     try:
         previous = _active(store, models)
-        inputs = cluster.from_leader(lambda: (store.load_ratings(), config, previous, fresh))
+        inputs = cluster.from_leader(lambda: (store.load_log(), config, previous, fresh, store.items()[1]))
         model = train_model(*inputs, checkpoint)
         rejected = objection(model, previous)
         publish(model, models)
-        store.add_model(model.id, len(model.user_ids), len(model.item_ids), model.manifest.metrics, rejected)
+        store.add_model(
+            model.id,
+            len(model.user_ids),
+            len(model.item_ids),
+            model.manifest.metrics,
+            rejected,
+            model.manifest.news,
+        )
         if not rejected:
             store.activate_model(model.id)
-        checkpoint.unlink(missing_ok=True)
+        for path in models.parent.glob("checkpoint*.pt"):
+            path.unlink()
         tqdm.write(report(model))
         if rejected:
             raise DDCFError(f"Model {model.id} is stored but not active, because {rejected}.")

@@ -1,8 +1,8 @@
-"""Ratings in, model out."""
+"""A log in, model out."""
 
 import hashlib
 import secrets
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,36 +10,58 @@ from typing import Any
 import numpy as np
 
 from ddcf_core.arrays import Mask
+from ddcf_core.events import Log
 from ddcf_core.histories import Histories
+from ddcf_core.items import Item
 from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
-from ddcf_core.ratings import Ratings
+from training.blend import history, replayed
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.checkpoint import Checkpoint
 from training.ddcf.export import export, renumbered, with_lookups
-from training.ddcf.fit import Trainer
+from training.ddcf.fit import Epoch, Trainer
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import channels_in_use
-from training.signals import blend, with_signals
+from training.evaluation.replay import Replay, cut_of
+from training.kinds import weighed
+from training.signals import with_signals
+from training.signals.trends import clock_of
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
 WATCHED_USERS = 1200  # scored after every epoch
+BLIND_EPOCHS = 10  # where there is nothing to validate on
+TUNED = ("half_life", "blend", "replayed", "absences", "strangers")
 
 
 def train_model(
-    ratings: Ratings,
+    log: Log,
     config: Config,
     previous: Model | None = None,
     fresh: bool = False,
+    catalogue: Sequence[Item] = (),
     checkpoint: Path | None = None,
 ) -> Model:
-    """Learn from all the ratings. Channels start from the previous model's, unless `fresh`."""
-    dataset = Dataset.of(ratings)
+    """Learn from the whole log. Channels start from the previous model's, unless `fresh`.
+
+    Where the log has a clock, a trial model learns from its past alone, and the blends are fitted on what
+    it does afterwards. A model that has seen the future would overrate all that it has learned by heart.
+    """
+    cut = cut_of(log) if config.replay and config.recency else None
+    dataset = weighed(log if cut is None else log.take(log.lasts < cut), config, catalogue)
     held = dataset.hold_out(config.recency and dataset.ordered, config.seed)
-    return learn(dataset, held, config, True, previous, fresh, checkpoint)
+    if cut is None:
+        return learn(dataset, held, config, True, previous, fresh, checkpoint)
+    trial = learn(dataset, held, config, False, checkpoint=checkpoint)
+    trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
+    dataset = Dataset.of(log, dataset.kinds, catalogue)
+    held, checkpoint = (
+        np.full(len(dataset.histories.items), False),
+        checkpoint and checkpoint.with_suffix(".2.pt"),
+    )
+    return learn(dataset, held, config, False, previous, fresh, checkpoint, trial)
 
 
 def learn(
@@ -50,8 +72,9 @@ def learn(
     previous: Model | None = None,
     fresh: bool = False,
     checkpoint: Path | None = None,
+    trial: Model | None = None,
 ) -> Model:
-    """Tune on the `held` ratings, and with `last_pass` learn from them too."""
+    """Tune on the `held` ratings, and with `last_pass` learn from them too. Or take what a `trial` found."""
     train = dataset.histories.where(~held)
     everything = dataset.histories if last_pass else train
     holdout = Holdout.for_validation(dataset, held)
@@ -59,7 +82,7 @@ def learn(
     by_time = config.recency and dataset.ordered
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
-    manifest = _manifest(dataset, config, channels, blend.USUAL_HALF_LIFE if by_time else None)
+    manifest = _manifest(dataset, config, channels, history.USUAL_HALF_LIFE if by_time else None)
 
     def exported(networks: Networks, histories: Histories) -> Model:
         return export(networks, config.temperature, manifest, dataset, histories)
@@ -72,29 +95,44 @@ def learn(
     seeds = cluster.from_leader(
         lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
     )
-    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, len(train)).fit(
+    epochs = _best_epoch(trial.manifest.metrics["curve"]) if trial else BLIND_EPOCHS
+    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, len(train), epochs).fit(
         train,
         everything if last_pass else None,
         validate if len(holdout) >= LEAST_TO_STOP_EARLY else None,
         Checkpoint(checkpoint, _run_id(dataset, config, parent)),
     )
 
-    model = with_signals(exported(fitted.validated, train), dataset, train, config)
-    model = blend.tuned(model, holdout, by_time, config.fit_blend)
-    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
-    metrics |= _validation(model, holdout, by_time)
-    if last_pass:
-        final = replace(exported(fitted.final, everything), manifest=model.manifest)
-        model = with_signals(final, dataset, everything, config)
+    def completed(model: Model, histories: Histories) -> Model:
+        return with_signals(with_lookups(model, histories), dataset, histories, config)
 
-    lineage = manifest.lineage
+    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
+    if not trial:
+        trial = history.tuned(
+            completed(exported(fitted.validated, train), train), holdout, by_time, config.fit_blend
+        )
+        trial = trial.described(metrics=_validation(trial, holdout, by_time))
+        if not (last_pass or previous):
+            return _described(with_lookups(trial, train), metrics | trial.manifest.metrics, train)
+
+    tuned = {name: getattr(trial.scoring, name) for name in TUNED}
+    model, lineage = exported(fitted.final, everything).with_scoring(**tuned), manifest.lineage
     if previous:
         order, lineage, changed = matching.match(model, previous, dataset, fresh)
         model = renumbered(model, order)
         metrics["changed_intents"] = {str(old): new for old, new in changed.items()}
-    model = with_lookups(model, everything)
-    metrics["channels_in_use"] = channels_in_use(model.tables.gamma[everything.lengths > 0])
-    return model.described(lineage=lineage, metrics=metrics)
+    model = history.with_usual_weights(completed(model, everything))
+    return _described(model.described(lineage=lineage), trial.manifest.metrics | metrics, everything)
+
+
+def _described(model: Model, metrics: dict[str, Any], histories: Histories) -> Model:
+    in_use = channels_in_use(model.tables.gamma[histories.lengths > 0])
+    return model.described(metrics=metrics | {"channels_in_use": in_use})
+
+
+def _best_epoch(curve: list[Epoch]) -> int:
+    scores = [epoch["ndcg"] for epoch in curve if epoch["ndcg"] is not None]
+    return int(np.argmax(scores)) + 1 if scores else BLIND_EPOCHS
 
 
 def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float | None) -> Manifest:
@@ -106,10 +144,19 @@ def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float 
         context=config.context,
         half_life=half_life,
         intent_floor=dataset.like_strength if config.intents_from_likes else 0,
+        kinds=dict(dataset.kinds),
+        clock=clock_of(dataset.log),
     )
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     lineage = Lineage(keys=matching.new_keys(channels))
-    return Manifest(id=name, created_at=now, scoring=scoring, lineage=lineage, settings=config.model_dump())
+    return Manifest(
+        id=name,
+        created_at=now,
+        scoring=scoring,
+        lineage=lineage,
+        settings=config.model_dump(),
+        news=dataset.log.news,
+    )
 
 
 def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:

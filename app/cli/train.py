@@ -75,6 +75,7 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Score the model beside baselines, by the paper's protocol. Stores nothing."""
+    from ddcf_core.events import Log
     from training.config import Config
     from training.evaluation import comparison
     from training.evaluation.splits import Split
@@ -82,7 +83,7 @@ def evaluate(
 
     chosen = Config.of(preset, config, seed=seed)
     file = read_ratings(ratings, options)
-    table = file.table()
+    table = Log.of(file.table())
     click.echo(file.summary(), err=True)
     results = comparison.evaluate(
         {"ddcf": comparison.learned(chosen)} | comparison.BASELINES,

@@ -57,9 +57,7 @@ class ProfileCache:
             metrics.REDIS_HITS.inc(len(found))
         if missing := [user_id for user_id in revisions if user_id not in found]:
             metrics.CACHE_MISSES.inc(len(missing))
-            made = await self._threads.look_up(
-                lambda: recommender.people(self._store.users(missing, model.timed))
-            )
+            made = await self._threads.look_up(lambda: recommender.people(self._store.users(missing)))
             if self._shared:
                 self._shared.put({user_id: _packed(model.id, person) for user_id, person in made.items()})
             found |= made

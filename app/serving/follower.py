@@ -45,6 +45,10 @@ class Follower:
             async with self._updating:
                 if self.recommender.catalogue.revision != state.catalogue:
                     await self._update_items(self.recommender.catalogue)
+        if self.recommender and self.recommender.catalogue.is_behind(state.news, state.latest):
+            async with self._updating:
+                if (catalogue := self.recommender.catalogue).is_behind(state.news, state.latest):
+                    await self._threads.for_lists(catalogue.hear, self._store.news(catalogue.heard))
         return revisions
 
     async def current(self) -> Recommender:

@@ -69,4 +69,4 @@ class ListQueue:
 
 def _is_short(query: Query) -> bool:
     ratings = len(query.profile.items) * (len(query.weights) if query.weights else 1) if query.profile else 0
-    return query.offset + query.n <= SHORT_LIST and ratings <= SHORT_HISTORY
+    return query.depth <= SHORT_LIST and ratings <= SHORT_HISTORY

@@ -36,16 +36,15 @@ ACTIVITY = packed(
 )
 
 
-def _users_with(columns: str, order: str = "") -> str:
+def _users_with(order: str = "") -> str:
     return f"""
-        SELECT id, revision, CAST(mix AS text), {packed(columns, THEIR_RATINGS, order)},
+        SELECT id, revision, CAST(mix AS text), {packed("item_id, rating, rated_at", THEIR_RATINGS, order)},
             CASE WHEN EXISTS (SELECT 1 FROM events WHERE user_id = users.id) THEN {ACTIVITY} END
         FROM users """
 
 
-SOME_USERS = _users_with("item_id, rating, rated_at") + "WHERE id {in_ids} AND size <= :most"
-SOME_USERS_UNTIMED = _users_with("item_id, rating") + "WHERE id {in_ids} AND size <= :most"
-ALL_USERS = _users_with("item_id, rating, rated_at", order="{by_item}") + "ORDER BY id"
+SOME_USERS = _users_with() + "WHERE id {in_ids} AND size <= :most"
+ALL_USERS = _users_with(order="{by_item}") + "ORDER BY id"
 
 
 class State(NamedTuple):
@@ -74,14 +73,9 @@ class UserQueries(Queries):
             revisions or "{}"
         )
 
-    def users(self, user_ids: Collection[str], timed: bool = True, most: int = 2**62) -> dict[str, User]:
-        """Their rows come in any order, and ratings much sooner without times.
-
-        Users who have written over `most` ratings and events are left out, at no cost.
-        """
-        rows = self._db.fetch(
-            SOME_USERS if timed else SOME_USERS_UNTIMED, ids=as_json([*user_ids]), most=most
-        )
+    def users(self, user_ids: Collection[str], most: int = 2**62) -> dict[str, User]:
+        """Rows come in any order. Users with over `most` ratings and events are left out, at no cost."""
+        rows = self._db.fetch(SOME_USERS, ids=as_json([*user_ids]), most=most)
         return {row[0]: _user(*row) for row in rows}
 
     def all_users(self) -> Iterator[tuple[str, User]]:
@@ -111,12 +105,12 @@ class UserQueries(Queries):
 
 
 def _user(user_id: str, revision: int, mix: str | None, rated: str, summed: str | None) -> User:
-    item_ids, values, *times = unpacked(rated)
+    item_ids, values, times = unpacked(rated)
     activity = NO_ACTIVITY
     if summed:
         items, kinds, days, quantities, firsts, lasts = unpacked(summed)
         activity = Activity(items, kinds, days, quantities, _seconds(firsts), _seconds(lasts))
-    history = History(item_ids, values, _seconds(times[0]) if times else None, user_id, activity)
+    history = History(item_ids, values, _seconds(times), user_id, activity)
     return User(revision, history, mix and orjson.loads(mix))
 
 

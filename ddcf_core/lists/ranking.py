@@ -7,8 +7,8 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model import kernels
-from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
+from ddcf_core.scene import Channels
 
 INSERTION_LIMIT = 200  # Past this many places a sort is quicker than keeping the best in order.
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.
@@ -29,7 +29,7 @@ def best_of(candidates: Ints, scores: Floats, eligible: Mask, count: int) -> lis
     return chosen
 
 
-def allotted(model: Model, weights: Weights, scores: Floats, eligible: Mask, count: int) -> list[int]:
+def allotted(channels: Channels, weights: Weights, scores: Floats, eligible: Mask, count: int) -> list[int]:
     """Give each channel places in proportion to its weight, by the Sainte-Laguë method.
 
     Summing weighted scores instead would let one channel take the whole list.
@@ -37,13 +37,11 @@ def allotted(model: Model, weights: Weights, scores: Floats, eligible: Mask, cou
 
     def offers(channel: int) -> Iterator[int]:
         """Its own items by score, then by φ the others to which no requested channel is nearer."""
-        yield from best_of(model.members[channel], scores, eligible, count)
-        phi, others = model.tables.phi[:, channel], np.full(len(scores), True)
+        yield from best_of(channels.members[channel], scores, eligible, count)
+        phi, others = channels.nearness(channel), channels.intents >= 0
         for rival in weights:
-            others[model.members[rival]] = False
-            others &= (
-                (phi > model.tables.phi[:, rival]) if rival < channel else (phi >= model.tables.phi[:, rival])
-            )
+            others[channels.members[rival]] = False
+            others &= phi > channels.nearness(rival) if rival < channel else phi >= channels.nearness(rival)
         yield from best_of(np.flatnonzero(others), phi, eligible, count)
 
     turns = sorted((0.5 / weight, channel, offers(channel)) for channel, weight in weights.items())
@@ -55,18 +53,22 @@ def allotted(model: Model, weights: Weights, scores: Floats, eligible: Mask, cou
         else:
             items.append(item)
             heapq.heapreplace(turns, (turn + 1 / weights[channel], channel, queue))
+    if len(items) < count:
+        items += best_of(np.flatnonzero(channels.intents < 0), scores, eligible, count - len(items))
     return items
 
 
-def diversified(model: Model, diversity: float, scores: Floats, eligible: Mask, count: int) -> list[int]:
+def diversified(
+    channels: Channels, diversity: float, scores: Floats, eligible: Mask, count: int
+) -> list[int]:
     """Lower each item by a step for every better one in its channel. At 1, the channels take turns."""
     depth = max(count, LEADERS)
     while len(candidates := best(scores, eligible, depth)):
         own = scores[candidates].astype(float)
         step = max(own[0] - own[:LEADERS][-1], 1e-6) / 4 * diversity / max(1 - diversity, 1e-6)
-        channels = model.item_intents[candidates]
-        grouped = np.argsort(channels, kind="stable")
-        better = np.arange(len(grouped)) - np.searchsorted(channels[grouped], channels[grouped])
+        intents = channels.intents[candidates]
+        grouped = np.argsort(intents, kind="stable")
+        better = np.arange(len(grouped)) - np.searchsorted(intents[grouped], intents[grouped])
         lowered = own.copy()
         lowered[grouped] -= step * better
         order = np.argsort(-lowered, kind="stable")[:count]

@@ -1,28 +1,70 @@
-"""Why an item was recommended: how far its score falls without each of the user's ratings."""
+"""Why an item was recommended: the signal that sets it apart, and the user's own items behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ddcf_core.arrays import Floats
+from ddcf_core.histories import Verdict
+from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Profile
 from ddcf_core.signals.base import Batch
 from ddcf_core.strategies import Query
 
-MOST_CANDIDATES = 2000  # Of a longer history, only the weightiest ratings are tried as reasons.
+MOST_CANDIDATES = 2000  # Of a longer history, only the weightiest items are tried as reasons.
+RIVALS = 200  # A signal's part in a score is measured against its mean over this many leading items.
+DEEDS = {Bond.TAKEN: "showed interest in", Bond.BOUGHT: "bought"}
 
 
-def reasons(model: Model, query: Query, items: Sequence[int], count: int = 3) -> list[list[int]]:
-    """For each listed item, the rated items that raised it most. Lists that are not personal have none."""
-    known = [item for item in items if item < len(model.item_ids)]
-    if not (known and query.profile) or query.strategy in ("similar", "popular"):
-        return [[] for _ in items]
-    rated, batch = query.profile.rated, Batch(model, [query.profile], [query.weights])
-    tried = np.argsort(-rated.weights, kind="stable")[:MOST_CANDIDATES]
-    lifts = np.zeros((len(tried), len(known)))
-    for signal, weights in model.blend:
-        lifts += signal.lifts(batch, weights, tried, np.array(known))
-    found = {}
-    for item, lift in zip(known, lifts.T, strict=True):
+class Reason(NamedTuple):
+    signal: str
+    text: str
+    because: Sequence[int] = ()  # the user's items that raised it most
+
+
+def reasons(
+    model: Model, query: Query, items: Sequence[int], title: Callable[[int], str] = str, count: int = 3
+) -> list[Reason]:
+    """One for each listed item. `title` names an item by its position."""
+    if query.similar_to is not None:
+        return [Reason("similar", f"like {title(query.similar_to)}")] * len(items)
+    scene, profile, listed = query.scene or model.scene, query.scored or model.stranger, np.array(items, int)
+    batch, rated = Batch(scene, [profile], [query.weights]), profile.rated
+    tried = np.argsort(-rated.weights, kind="stable")
+    tried = tried[rated.verdicts[tried] >= Verdict.NEUTRAL][:MOST_CANDIDATES]
+    signals = scene.weights([profile])
+    parts, lifts = (
+        np.zeros((len(signals), *shape), np.float32) for shape in [(1, scene.size), (len(tried), len(items))]
+    )
+    for part, lift, (signal, weights) in zip(parts, lifts, signals, strict=True):
+        signal.add_scores(part, batch, weights)
+        if lift.size:
+            lift += signal.lifts(batch, weights[0], tried, listed)
+    rivals = best(parts.sum(axis=(0, 1)), query.eligible(scene), RIVALS)
+    leads = parts[:, 0, listed] - parts[:, 0, rivals].sum(axis=1, keepdims=True) / max(len(rivals), 1)
+
+    def sources(lift: Floats) -> list[int]:
         strongest = np.argsort(-lift, kind="stable")[:count]
-        found[item] = rated.items[tried[strongest[lift[strongest] > 0]]].tolist()
-    return [found.get(item, []) for item in items]
+        return [*map(int, rated.items[tried[strongest[lift[strongest] > 0]]])]
+
+    def reason(place: int, item: int) -> Reason:
+        because = sources(lifts[:, :, place].sum(axis=0))
+        for number in np.argsort(-leads[:, place], kind="stable") if scene.knows(item) else ():
+            signal, own = signals[number][0], lifts[number, :, place]
+            source = next((at for at in because if own[rated.items[tried] == at].sum() > 0), None)
+            named = (None, "") if source is None else (title(source), _deed(profile, source))
+            if parts[number, 0].any() and (text := signal.reason(batch, item, *named)):
+                return Reason(signal.name, text, because)
+        return Reason("popularity", "popular", because) if scene.knows(item) else Reason("new", "new")
+
+    return [reason(*pair) for pair in enumerate(items)]
+
+
+def _deed(profile: Profile, item: int) -> str:
+    contacts = Contacts(*profile.contacts)
+    if len(bonds := contacts.bonds[contacts.items == item]):
+        return DEEDS.get(bonds[0], "rated")
+    return "liked" if profile.rated.verdicts[profile.items == item][0] == Verdict.LIKED else "rated"

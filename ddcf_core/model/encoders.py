@@ -17,11 +17,12 @@ class Rated(NamedTuple):
     items: Ints
     strengths: Floats
     ago: Ints
+    verdicts: Ints
     weights: Floats  # strength × recency
     norm: float  # of the recencies alone, so that low ratings stay low after normalising
 
     def as_histories(self) -> Histories:
-        return Histories(starts_of([len(self.items)]), self.items, self.strengths, self.ago)
+        return Histories(starts_of([len(self.items)]), self.items, self.strengths, self.ago, self.verdicts)
 
 
 def activate(hidden: Floats) -> Floats:

@@ -4,19 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 
 from ddcf_core.arrays import Floats, Ints
+from ddcf_core.clock import Clock
 from ddcf_core.histories import Histories, recency
+from ddcf_core.interests import Kind
+from ddcf_core.ratings import History
 from ddcf_core.scale import Scale
 
 if TYPE_CHECKING:
+    from ddcf_core.profiles import Profile
+    from ddcf_core.scene import Scene
     from ddcf_core.signals.base import Signal
 
 FORMAT_VERSION = 2
+EVEN_TRUST = 60  # visits
+
+Blend = dict[str, float]  # each term's weight
 
 
 class Scoring(BaseModel, frozen=True):
@@ -28,7 +37,17 @@ class Scoring(BaseModel, frozen=True):
     context: float  # the share of the whole history in each tailored input
     half_life: float | None  # in ratings; None where time does not matter
     intent_floor: float = 0.0  # weaker ratings are not shown to the intent network
-    blend: dict[str, float] = {"preference": 1.0}  # each term's weight; this one is the paper's Equation 10
+    kinds: dict[str, Kind] = {}
+    clock: Clock = Clock()  # as it stood at training
+    blend: Blend = {"preference": 1.0}  # Fitted on what histories go on with; this one is Equation 10.
+    replayed: Blend = {}  # Fitted on what users took when they came back,
+    absences: list[tuple[float, int]] = []  # and how many had been away for at least so many days.
+    strangers: Blend = {}  # For people with no history.
+
+
+class Blends(NamedTuple):
+    weights: Floats  # [blend, replayed and strangers, terms]
+    parts: list[tuple[int, slice]]  # Each signal that counts in one of them, with its terms.
 
 
 class Lineage(BaseModel, frozen=True):
@@ -43,6 +62,7 @@ class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     id: str
     created_at: datetime
+    news: int = 0  # The revision of the last news that it holds.
     scoring: Scoring
     lineage: Lineage
     settings: dict[str, Any] = {}
@@ -82,6 +102,9 @@ class Model:
     item_ids: Sequence[str]
     tables: Tables
     signals: Sequence["Signal"]
+    outside_ids: Sequence[
+        str
+    ] = ()  # Items that only some signals know. Their positions follow the model's own.
 
     def described(self, **fields: object) -> Self:
         """The same tables, with some fields of the manifest replaced."""
@@ -114,9 +137,8 @@ class Model:
         return int(self.tables.phi.shape[1])
 
     @property
-    def timed(self) -> bool:
-        """Whether the order of a user's ratings changes their scores."""
-        return self.scoring.half_life is not None or any(signal.needs_times for signal in self.signals)
+    def size(self) -> int:
+        return len(self.item_ids) + len(self.outside_ids)
 
     @property
     def intent_keys(self) -> list[str]:
@@ -131,6 +153,12 @@ class Model:
         return {item: index for index, item in enumerate(self.item_ids)}
 
     @cached_property
+    def positions(self) -> dict[str, int]:
+        """As `item_index`, and the outside items' too."""
+        outside = {item: at for at, item in enumerate(self.outside_ids, len(self.item_ids))}
+        return self.item_index | outside if outside else self.item_index
+
+    @cached_property
     def item_intents(self) -> Ints:
         """Each item's main channel."""
         return np.asarray(self.tables.phi.argmax(axis=1))
@@ -141,21 +169,46 @@ class Model:
         return [np.flatnonzero(self.item_intents == channel) for channel in range(self.channels)]
 
     @cached_property
-    def blend(self) -> list[tuple["Signal", Floats]]:
-        """The signals that count, each with the weights of its terms."""
-        weights = ([self.scoring.blend.get(term, 0) for term in signal.terms] for signal in self.signals)
-        pairs = zip(self.signals, weights, strict=True)
-        return [(signal, np.array(own, np.float32)) for signal, own in pairs if any(own)]
+    def blends(self) -> Blends:
+        blends = self.scoring.blend, self.scoring.replayed, self.scoring.strangers
+        terms = [term for signal in self.signals for term in signal.terms]
+        weights = np.array([[blend.get(term, 0) for term in terms] for blend in blends], np.float32)
+        bounds = pairwise(accumulate((len(signal.terms) for signal in self.signals), initial=0))
+        parts = enumerate(slice(*pair) for pair in bounds)
+        return Blends(weights, [(number, own) for number, own in parts if weights[:, own].any()])
+
+    def trust(self, absences: Floats) -> Floats:
+        """The replayed blend's share for users away this many days: as far as the replay met such users."""
+        visits = np.interp(absences, self._absences[0], self._absences[1], right=0)
+        return np.asarray(visits / (visits + EVEN_TRUST))
+
+    @cached_property
+    def _absences(self) -> Floats:
+        return np.array(self.scoring.absences).T.copy()
+
+    @cached_property
+    def scene(self) -> "Scene":
+        """As at the end of training. A catalogue has the present one."""
+        from ddcf_core.scene import Scene
+
+        return Scene.of(self)
+
+    @cached_property
+    def stranger(self) -> "Profile":
+        """Someone with no history."""
+        from ddcf_core.profiles import fold_in
+
+        return fold_in(self, [History((), ())])[0]
+
+    @cached_property
+    def typical(self) -> tuple[Floats, float]:
+        """The mean v and bias, which stand in for those of an item outside the model."""
+        return self.tables.v.mean(axis=0), float(self.tables.bias.mean())
 
     @cached_property
     def shares(self) -> Floats:
         """Each channel's share of all users' intents."""
         return np.asarray(self.tables.gamma.mean(axis=0, dtype=np.float64))
-
-    @cached_property
-    def popularity(self) -> Floats:
-        """The score for someone with no ratings."""
-        return np.log1p(self.tables.likes)
 
     @cached_property
     def standing(self) -> Floats:

@@ -1,38 +1,87 @@
 """What a signal is."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from __future__ import annotations
 
-from ddcf_core.arrays import Floats, Ints
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.clock import Clock
 from ddcf_core.histories import Histories
+from ddcf_core.interests import Contacts
+from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 
+if TYPE_CHECKING:
+    from ddcf_core.scene import Scene
+
 
 class Term(NamedTuple):
-    """A summand of the score, whose weight in the blend is fitted."""
+    """A summand of the score, with a weight in each blend."""
 
-    usual: float  # where the fit starts, and what it falls back on as validation data runs out
+    usual: float  # Where a fit starts, and what it falls back on as its data runs out.
     least: float | None = 0.0  # By default a term may fade, but never count against an item.
+    fitted: Literal["always", "in a replay", "never"] = "always"
+    replayed: float | None = None  # Where the replay's fit starts instead.
+    strangers: float | None = None  # The usual weight for someone with no history; None leaves it out.
 
 
-class Batch(NamedTuple):
+class Marks(NamedTuple):
+    """Changes in people's standing interest in items, as `events.News` has them, by position."""
+
+    items: Ints
+    times: Floats
+    ratings: Floats
+    signs: Ints
+
+    def take(self, rows: Mask | Ints | slice) -> Self:
+        return type(self)._make(column[rows] for column in self)
+
+
+class Newcomers(NamedTuple):
+    """Estimates for some items outside the model."""
+
+    positions: Ints
+    phi: Floats  # [newcomers, K]
+    likeness: Floats  # [newcomers, K + d], as in the model's tables
+
+
+@dataclass
+class Batch:
     """Users to be scored together."""
 
-    model: Model
+    scene: Scene
     profiles: Sequence[Profile]
     steering: Sequence[Weights | None]  # None for a user's own intents
+
+    @property
+    def model(self) -> Model:
+        return self.scene.model
+
+    @cached_property
+    def contacts(self) -> tuple[Ints, Contacts]:
+        """Everyone's, end to end, after the row of each."""
+        own = [profile.contacts for profile in self.profiles]
+        rows = np.repeat(np.arange(len(own)), [each.shape[1] for each in own])
+        return rows, Contacts(*np.concatenate(own, axis=1))
 
 
 @dataclass(frozen=True)
 class Signal(ABC):
-    """Its fields are the arrays that a model stores for it."""
+    """Its fields are the arrays that a model stores for it; those with defaults are live state instead."""
 
     name: ClassVar[str]
     terms: ClassVar[dict[str, Term]]
-    needs_times: ClassVar[bool] = False
+
+    @classmethod
+    def stored(cls) -> list[str]:
+        return [field.name for field in fields(cls) if field.default is MISSING]
 
     def note(self, model: Model, histories: Histories) -> Sequence[Floats] | None:
         """A vector for each user, to be cached in `Profile.notes` under this signal's name."""
@@ -40,8 +89,33 @@ class Signal(ABC):
 
     @abstractmethod
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        """Add the terms to the scores [users, items], with each user's weights [users, terms]."""
+        """Add the terms to the scores [users, catalogue], with each user's weights [users, terms]."""
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats | float:
-        """How far a lone user's scores of the listed items fall without each tried rating [tried, listed]."""
+        """How far a lone user's listed items fall without each tried item of theirs [tried, listed]."""
         return 0.0
+
+    def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
+        """Why a lone user gets the item, if this signal can be why.
+
+        `source` is the title of their item that lifts it most, and `deed` what they did with that.
+        """
+        return source and f"because you {deed} {source}"
+
+    def met(self, model: Model, size: int, changed: Mapping[int, Item]) -> Self:
+        """The signal for a catalogue of this size, in which these items outside the model have changed."""
+        return self
+
+    def heard(self, model: Model, marks: Marks, before: Clock, now: Clock) -> Self:
+        """The signal after this news."""
+        return self
+
+    @property
+    def newcomers(self) -> Newcomers | None:
+        """The items outside the model that this signal can place among the intents."""
+        return None
+
+    @property
+    def familiar(self) -> Ints | None:
+        """The items outside the model that this signal knows something of. All others are listed last."""
+        return self.newcomers and self.newcomers.positions

@@ -45,7 +45,7 @@ class Links(Signal):
         [profile] = batch.profiles
         sources = profile.notes[self.name]
         starts, entries = entries_of(self.starts, profile.items[: len(sources)])
-        columns = np.full(len(self.starts), -1)
+        columns = np.full(batch.scene.size, -1)
         columns[listed] = np.arange(len(listed))
         hits = np.flatnonzero(columns[self.targets[entries]] >= 0)
         source, column = np.searchsorted(starts, hits, "right") - 1, columns[self.targets[entries[hits]]]
@@ -77,7 +77,6 @@ class Sequels(Links):
 
     name = "sequels"
     terms: ClassVar = {"sequels": Term(8.0)}
-    needs_times = True
 
     def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
         latest = histories.newest(LATEST)

@@ -10,7 +10,12 @@ class Popularity(Signal):
     """The logarithm of an item's rating count, and its share of likes."""
 
     name = "popularity"
-    terms: ClassVar = {"popularity": Term(-0.15, least=None), "approval": Term(0.0, least=None)}
+    terms: ClassVar = {
+        "popularity": Term(-0.15, least=None),
+        "approval": Term(0.0, least=None, strangers=0.0),
+    }
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        scores += weights @ batch.model.standing
+        standing = batch.model.standing
+        scores[:, : standing.shape[1]] += weights @ standing
+        scores[:, standing.shape[1] :] += weights[:, 1:] / 2

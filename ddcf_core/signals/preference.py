@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, rows_of
 from ddcf_core.model.encoders import activate, embed, tailor
 from ddcf_core.signals.base import Batch, Signal, Term
 
@@ -16,12 +16,17 @@ class Preference(Signal):
     terms: ClassVar = {"preference": Term(0.45, least=0.045)}
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        scores += (weights * _embeddings(batch)) @ batch.model.tables.v.T
-        scores += weights * batch.model.tables.bias
+        tables, users = batch.model.tables, weights * _embeddings(batch)
+        own, outside = scores[:, : len(tables.v)], scores[:, len(tables.v) :]
+        own += users @ tables.v.T
+        own += weights * tables.bias
+        if outside.size:
+            v, bias = batch.model.typical
+            outside += (users @ v)[:, None] + weights * bias
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         """With γ and the norms held fixed."""
-        model, [profile], [steering] = batch
+        model, [profile], [steering] = batch.model, batch.profiles, batch.steering
         encoder = model.tables.preference
         embeddings = encoder.embeddings[profile.items]
         change = np.zeros_like(embeddings[tried])
@@ -29,12 +34,12 @@ class Preference(Signal):
             *_, inputs = tailor(model, [profile.rated], [channel])
             hidden = inputs @ embeddings + encoder.hidden_bias
             change += share * (activate(hidden) - activate(hidden - inputs[tried, None] * embeddings[tried]))
-        return weights * change @ encoder.output @ model.tables.v[listed].T
+        return weights * change @ encoder.output @ rows_of(model.tables.v, listed).T
 
 
 def _embeddings(batch: Batch) -> Floats:
     """Each user's u [users, d], averaged over their own top channels or the ones that they steer to."""
-    model, profiles, steering = batch
+    model, profiles, steering = batch.model, batch.profiles, batch.steering
     blended = np.array([profile.blended for profile in profiles])
     pairs = [(row, *pair) for row, weights in enumerate(steering) if weights for pair in weights.items()]
     if pairs:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, rows_of
 from ddcf_core.histories import Histories
 from ddcf_core.model.kernels import weighted_sums
 from ddcf_core.model.tables import Model
@@ -24,12 +24,13 @@ class Taste(Signal):
         return list(weighted_sums(histories.starts, histories.items, _inputs(model, histories), self.factors))
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        scores += (weights * np.array([each.notes[self.name] for each in batch.profiles])) @ self.factors.T
+        users = np.array([profile.notes[self.name] for profile in batch.profiles])
+        scores[:, : len(self.factors)] += (weights * users) @ self.factors.T
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         history = batch.profiles[0].rated.as_histories()
         inputs = weights * _inputs(batch.model, history)[tried, None]
-        return inputs * self.factors[history.items[tried]] @ self.factors[listed].T
+        return inputs * self.factors[history.items[tried]] @ rows_of(self.factors, listed).T
 
 
 def _inputs(model: Model, histories: Histories) -> Floats:

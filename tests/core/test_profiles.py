@@ -4,21 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.histories import Histories
-from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.profiles import Profile, fold_in, intents_of
 from ddcf_core.ratings import History
 from ddcf_core.scale import Scale
-from tests.support.models import history_of, planted
+from tests.support.models import history_of, planted, scores
 
 ratings = st.dictionaries(st.integers(1, 330).map(str), st.tuples(st.integers(1, 5), st.integers(0, 3)))
 
 
 def as_history(rated):
     return History([*rated], [value for value, _ in rated.values()], [time for _, time in rated.values()])
-
-
-def scores(model, profiles):
-    return personal_scores(model, profiles, [None] * len(profiles))
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
@@ -52,7 +47,9 @@ def test_gamma_comes_from_the_table_only_while_the_ratings_are_the_trained_ones(
 def test_the_table_holds_what_folding_in_gives():
     truth, model = planted()
     folded = intents_of(model, history_of(truth.ratings, 3)._replace(user_id=None))
-    assert [weight for _, weight, _ in sorted(folded)] == pytest.approx(model.tables.gamma[3], abs=1e-5)
+    assert [weight for _, weight, _ in sorted(folded)] == pytest.approx(
+        model.tables.gamma[model.user_index[truth.ratings.user_ids[3]]], abs=1e-5
+    )
 
 
 def test_gamma_follows_recent_ratings():
@@ -66,7 +63,9 @@ def test_gamma_follows_recent_ratings():
 
 def test_equal_times_are_the_same_as_none():
     model = planted()[1].with_scoring(half_life=2.0)
-    histories = [History(["1", "2", "3"], [5, 1, 4], times) for times in (None, [9e8] * 3)]
+    histories = [
+        History(["1", "2", "3"], [5, 1, 4], times) for times in (None, [model.scoring.clock.now + 1] * 3)
+    ]
     np.testing.assert_allclose(*scores(model, fold_in(model, histories)), atol=1e-5)
 
 

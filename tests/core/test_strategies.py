@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from ddcf_core.errors import InputError
 from ddcf_core.lists.ranking import best
 from ddcf_core.lists.reasons import reasons
-from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.strategies import Query, check_weights, recommend
-from tests.support.models import history_of, planted
+from tests.support.models import history_of, planted, scores
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -55,6 +54,7 @@ def test_pages_hold_each_eligible_item_once(user, kind, share, page):
     if "weights" in kind:
         kind = {"weights": check_weights(model, kind["weights"])}
     query = {"profile": profile, "allowed": allowed, "excluded": [3, 330], **kind}
+    query["scene"] = model.scene.met(len(allowed), {})
     pages = [item for offset in range(0, 400, page) for item in listed(n=page, offset=offset, **query)]
     unwanted = {3, 330, kind.get("similar_to"), *(profile.items if profile else ())}
     assert sorted(pages) == [item for item in np.flatnonzero(allowed) if item not in unwanted]
@@ -140,13 +140,13 @@ def test_removing_the_reasons_lowers_an_item_more_than_removing_other_ratings(we
 
     def score(history, item, without):
         kept = [row for row in zip(*history[:3], strict=True) if model.item_index[row[0]] not in without]
-        return personal_scores(model, fold_in(model, [History(*zip(*kept, strict=True))]), [weights])[0, item]
+        return scores(model, fold_in(model, [History(*zip(*kept, strict=True))]), [weights])[0, item]
 
     wins = []
     for history in (history_of(truth.ratings, user) for user in range(60)):
         query = Query(fold_in(model, [history])[0], weights, n=1)
         [item] = recommend(model, [query])[0].items
-        [causes] = reasons(model, query, [item])
+        [(_, _, causes)] = reasons(model, query, [item])
         others = rng.choice(np.setdiff1d(query.profile.items, causes), len(causes), replace=False)
         wins.append(score(history, item, causes) < score(history, item, others))
     assert np.mean(wins) >= 0.9

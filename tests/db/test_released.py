@@ -44,7 +44,15 @@ def assert_holds(answer, expected, place):
 def test_it_gives_the_same_answers(released):
     with released.serve() as service:
         for method, path, body, expected in json.loads((RELEASED / "answers.json").read_text()):
-            assert_holds(service.http.request(method, path, json=body).json(), expected, path)
+            answer = service.http.request(method, path, json=body).json()
+            if path.startswith("/users/") and "explain" in f"{path} {body}":
+                ratings = service.http.get(f"/users/{path.split('/')[2]}/ratings").json()["ratings"]
+                low = {rating["item_id"] for rating in ratings if rating["rating"] <= 2}
+                for now, then in zip(answer["items"], expected["items"], strict=True):
+                    # A disliked item is no longer a reason, and the next one takes its place.
+                    then["because"] = [cause for cause in then["because"] if cause["item_id"] not in low]
+                    del now["because"][len(then["because"]) :]
+            assert_holds(answer, expected, path)
 
 
 def test_its_files_are_still_known_and_undo_nothing(released):

@@ -5,12 +5,24 @@ from functools import cache
 
 import numpy as np
 
+from ddcf_core.events import Log
 from ddcf_core.ratings import History, Ratings
-from training import sample
+from training import pipeline, sample
 from training.config import Config
-from training.pipeline import train_model
 
 QUICK = {"intent_epochs": 3, "epochs": 3}
+
+
+def as_log(ratings):
+    return Log.of(ratings) if not isinstance(ratings, Log) else ratings
+
+
+def train_model(ratings, *arguments, **options):
+    return pipeline.train_model(as_log(ratings), *arguments, **options)
+
+
+def scores(model, profiles, steering=None):
+    return model.scene.scores(profiles, steering or [None] * len(profiles))
 
 
 @cache

@@ -6,7 +6,7 @@ import pytrec_eval
 
 from ddcf_core.errors import InputError
 from ddcf_core.histories import Histories
-from tests.support.models import series, table, undated
+from tests.support.models import as_log, series, table, undated
 from training import sample
 from training.evaluation.metrics import channels_in_use, ranking_metrics
 from training.evaluation.splits import Split
@@ -15,7 +15,8 @@ from training.evaluation.splits import Split
 def pairs(split, histories, users=None):
     rows = histories.users if users is None else users[histories.users]
     return {
-        (user, int(split.dataset.item_ids[item])) for user, item in zip(rows, histories.items, strict=True)
+        (int(split.dataset.user_ids[user]), int(split.dataset.item_ids[item]))
+        for user, item in zip(rows, histories.items, strict=True)
     }
 
 
@@ -47,7 +48,7 @@ def test_channels_in_use():
 
 
 def test_a_random_split_is_60_10_30_and_leaks_nothing():
-    split = Split.of(series(), by_time=False, seed=0)
+    split = Split.of(as_log(series()), by_time=False, seed=0)
     train, known = pairs(split, split.train), pairs(split, split.dataset.histories)
     test = pairs(split, split.test.wanted, split.test.users)
     assert (len(train), len(known - train), len(test - known)) == (300 * 12, 300 * 2, 300 * 6)
@@ -58,15 +59,15 @@ def test_a_random_split_is_60_10_30_and_leaks_nothing():
 
 def test_a_split_by_time_tests_on_the_last_five():
     ratings = series()
-    split, last = Split.of(ratings, by_time=True, seed=0), ratings.take(ratings.times >= 15)
+    split, last = Split.of(as_log(ratings), by_time=True, seed=0), ratings.take(ratings.times >= 15)
     assert pairs(split, split.test.wanted, split.test.users) == set(zip(last.users, last.items, strict=True))
 
 
 def test_data_that_cannot_be_evaluated_is_refused():
     with pytest.raises(InputError, match="needs ratings with times"):
-        Split.of(undated(series()), by_time=True, seed=0)
-    with pytest.raises(InputError, match="11 or more ratings"):
-        Split.of(table([0, 1], [0, 1], [5, 4]), by_time=False, seed=0)
+        Split.of(as_log(undated(series())), by_time=True, seed=0)
+    with pytest.raises(InputError, match="11 or more items"):
+        Split.of(as_log(table([0, 1], [0, 1], [5, 4])), by_time=False, seed=0)
 
 
 def test_the_command_compares_with_the_baselines_and_stores_nothing(ddcf, tmp_path):

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ddcf_core.lists.scoring import personal_scores
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.profiles import profiles_of
-from tests.support.models import planted, series
+from tests.support.models import as_log, planted, scores, series
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf.batches import Batcher
@@ -21,7 +20,7 @@ from training.signals import Lesson, neighbours, sequels
 def test_inference_matches_the_networks(preset):
     truth, trained = planted()
     config, rng = Config.of(preset, input_dropout=0), np.random.default_rng(0)
-    dataset = Dataset.of(truth.ratings)
+    dataset = Dataset.of(as_log(truth.ratings))
     histories = dataset.histories.rows(np.arange(40))
     seeds = seeds_for(dataset, dataset.histories, trained.channels, config.dimensions, None, rng)
     torch.manual_seed(0)
@@ -46,8 +45,8 @@ def test_inference_matches_the_networks(preset):
     np.testing.assert_allclose(infer_intents(model, histories), gamma, atol=1e-5)
     profiles = profiles_of(model, histories, infer_intents(model, histories))
     np.testing.assert_allclose([p.embeddings for p in profiles], u.transpose(0, 1), atol=1e-4)
-    np.testing.assert_allclose(personal_scores(model, profiles, [None] * 40), expected, atol=1e-4)
-    steered = personal_scores(model, profiles, [{int(channel): 1.0} for channel in channels[:, 1]])
+    np.testing.assert_allclose(scores(model, profiles, [None] * 40), expected, atol=1e-4)
+    steered = scores(model, profiles, [{int(channel): 1.0} for channel in channels[:, 1]])
     np.testing.assert_allclose(steered, per_channel[1], atol=1e-4)
 
     order = rng.permutation(model.channels)
@@ -57,7 +56,7 @@ def test_inference_matches_the_networks(preset):
 
 
 def test_ease_solves_its_regression():
-    dataset = Dataset.of(planted()[0].ratings)
+    dataset = Dataset.of(as_log(planted()[0].ratings))
     matrix = dataset.matrix(dataset.histories, dataset.histories.strengths)
     weights, dense = neighbours.ease(neighbours.gram(matrix, 300), 50), matrix.toarray()[:, :300]
     for item in (0, 255, 299):
@@ -67,7 +66,9 @@ def test_ease_solves_its_regression():
 
 
 def test_an_items_strongest_sequel_is_the_one_rated_next():
-    dataset = Dataset.of(series())
-    found = sequels.learn(Lesson(dataset, dataset.histories, Config(neighbours=5), np.random.default_rng(0)))
+    dataset = Dataset.of(as_log(series()))
+    found = sequels.learn(
+        Lesson(None, dataset, dataset.histories, Config(neighbours=5), np.random.default_rng(0))
+    )
     numbers = np.array(dataset.item_ids, int)
     assert np.mean(numbers[found.targets[found.starts[:-1]]] == (numbers + 1) % 120) > 0.95

@@ -9,12 +9,11 @@ from ddcf_core.artifact import arrays, non_finite
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.strategies import Query, recommend
-from tests.support.models import QUICK, history_of, planted, series, table, undated
+from tests.support.models import QUICK, as_log, history_of, planted, series, table, train_model, undated
 from training import dataset, sample
 from training.config import Config
 from training.ddcf import batches, checkpoint
 from training.ddcf.fit import Trainer
-from training.pipeline import train_model
 from training.signals import neighbours
 
 SMALL = sample.generate(users=150, items=96, intents=4).ratings
@@ -38,7 +37,7 @@ def test_planted_intents_are_recovered():
     assert model.manifest.metrics["channels_in_use"] > 0.9 * len(truth.themes)
     theme_of = [truth.item_intents[int(model.item_ids[own[0]]) - 1] for own in model.members]
     leading = np.take(theme_of, model.tables.gamma.argmax(axis=1))
-    assert np.mean(truth.user_intents[np.arange(len(leading)), leading] > 0) > 0.95
+    assert np.mean(truth.user_intents[np.array(model.user_ids, int) - 1, leading] > 0) > 0.95
 
 
 def test_planted_preferences_are_followed_within_an_intent():
@@ -61,8 +60,10 @@ def test_the_published_model_has_learned_from_every_rating():
     truth, model = planted()
     assert model.tables.counts.sum() == model.manifest.metrics["ratings"] == len(truth.ratings)
     stages = [epoch["stage"] for epoch in model.manifest.metrics["curve"]]
-    assert stages[-1] == "final"
     assert stages.count("preferences") < Config().epochs  # It stopped early.
+    plain = train_model(undated(SMALL), Config(**QUICK))
+    assert plain.tables.counts.sum() == len(SMALL)
+    assert plain.manifest.metrics["curve"][-1]["stage"] == "final"
 
 
 @pytest.mark.parametrize(
@@ -80,9 +81,16 @@ def test_the_seed_decides_the_model():
     assert not same_tables(first, other)
 
 
-@pytest.mark.parametrize("stop", [2, 5, 6])
-def test_an_interrupted_run_resumes_to_the_same_model(stop, tmp_path, monkeypatch):
-    config, path, run_epoch, epochs = Config(**QUICK), tmp_path / "checkpoint.pt", Trainer._run_epoch, []
+@pytest.mark.parametrize(
+    ("stop", "replay", "resumed"), [(2, False, 2), (5, False, 5), (6, False, 6), (8, True, 2)]
+)
+def test_an_interrupted_run_resumes_to_the_same_model(stop, replay, resumed, tmp_path, monkeypatch):
+    config, path, run_epoch, epochs = (
+        Config(**QUICK, replay=replay),
+        tmp_path / "checkpoint.pt",
+        Trainer._run_epoch,
+        [],
+    )
     unbroken = train_model(SMALL, config)
 
     def interrupted_once(trainer, *arguments):
@@ -97,7 +105,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(stop, tmp_path, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         train_model(SMALL, config, checkpoint=path)
     assert same_tables(train_model(SMALL, config, checkpoint=path), unbroken)
-    assert epochs[stop + 1] == stop
+    assert epochs[stop + 1] == resumed
 
 
 def test_a_checkpoint_of_other_ratings_or_a_damaged_one_is_not_used(tmp_path, capsys):
@@ -167,7 +175,7 @@ def test_the_shortcuts_for_large_catalogues_keep_the_intents(monkeypatch):
 def test_items_with_one_rating_stay_outside_a_large_catalogue():
     singles = dataset.LARGE_CATALOGUE
     items = np.concatenate([np.arange(singles + 1500), singles + np.arange(1500)])
-    found = dataset.Dataset.of(table(np.arange(len(items)) % 7, items, np.ones(len(items))))
+    found = dataset.Dataset.of(as_log(table(np.arange(len(items)) % 7, items, np.ones(len(items)))))
     assert sorted(map(int, found.item_ids)) == list(range(singles, singles + 1500))
 
 

@@ -10,11 +10,10 @@ import pytest
 from ddcf_core.artifact import load
 from ddcf_core.model.lineage import locate, pin
 from harness.processes import free_port
-from tests.support.models import QUICK, planted
+from tests.support.models import QUICK, planted, train_model
 from training import job
 from training.config import Config
 from training.evaluation.report import report
-from training.pipeline import train_model
 
 
 def intents_by_id(model):

@@ -30,7 +30,7 @@ def export(
         v=_array(trained.preference.v),
         bias=_array(trained.preference.bias),
         counts=dataset.counts(histories),
-        likes=dataset.counts(dataset.likes(histories)),
+        likes=dataset.counts(histories.likes),
         likeness=nothing,
         intent=_encoder(trained.intent.encoder, 1 / temperature),
         preference=_encoder(trained.preference.encoder, 1),
@@ -45,7 +45,7 @@ def with_lookups(model: Model, histories: Histories) -> Model:
     direction = functional.normalize(torch.from_numpy(tables.v - tables.v.mean(axis=0))).numpy()
     trust = tables.counts / (tables.counts + SHRINKAGE)
     likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
-    gamma, fingerprints = infer_intents(model, histories), histories.fingerprints(model.timed)
+    gamma, fingerprints = infer_intents(model, histories), histories.fingerprints()
     return model.with_tables(gamma=gamma, fingerprints=fingerprints, likeness=likeness)
 
 

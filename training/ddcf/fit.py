@@ -37,8 +37,9 @@ class Fitted(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int) -> None:
-        self.config = config
+    def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int, epochs: int) -> None:
+        """`epochs` are those to run where there is nothing to validate on."""
+        self.config, self.epochs = config, epochs
         torch.manual_seed(config.seed)
         _configure_torch()
         self.schedule = config.sized(users, len(seeds.counts), int(seeds.counts.sum()))
@@ -93,7 +94,9 @@ class Trainer:
         stalled = len(scores) > patience + self.config.warmup_epochs and (
             max(scores[-patience:]) <= (1 + LEAST_GAIN) * max(scores[:-patience])
         )
-        if not stalled and len(epochs) < (self.config.epochs if scores else min(self.config.epochs, 10)):
+        if not stalled and len(epochs) < (
+            self.config.epochs if scores else min(self.config.epochs, self.epochs)
+        ):
             return "preferences"
         return "final" if refit and len(self._epochs("final")) < math.ceil(len(epochs) / 5) else None
 

@@ -29,7 +29,7 @@ MULTI_VAE = Config.of(
 
 
 def popularity(split: Split) -> Ints:
-    return split.test.popular_lists(split.dataset.counts(split.dataset.likes(split.known)))
+    return split.test.popular_lists(split.dataset.counts(split.known.likes))
 
 
 class Ease(NamedTuple):

@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.catalogue import Catalogue
 from ddcf_core.histories import Histories
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, profiles_of
-from ddcf_core.strategies import Query, recommend
+from ddcf_core.recommender import Ask, Plan, Recommender
+from ddcf_core.strategies import Query
 from training.dataset import VALIDATION_USERS, Dataset
 from training.evaluation.metrics import padded, ranking_metrics
 
@@ -37,7 +39,7 @@ class Holdout:
     @classmethod
     def for_validation(cls, dataset: Dataset, held: Mask, most: int = VALIDATION_USERS) -> Self:
         train = dataset.histories.where(~held)
-        return cls.of(train, dataset.likes(dataset.histories.where(held)), train, most)
+        return cls.of(train, dataset.histories.where(held).likes, train, most)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -46,11 +48,17 @@ class Holdout:
         return profiles_of(model, self.known, infer_intents(model, self.known))
 
     def lists(self, model: Model, length: int = 10, diversity: float = 0.0) -> Ints:
-        queries = [
-            Query(profile, n=length, diversity=diversity, excluded=self.excluded.items_of(row))
+        ask, own = Ask(), np.arange(model.size) < len(model.item_ids)  # No baseline could list the others.
+        plans = [
+            Plan(
+                ask,
+                Query(
+                    profile, n=length, diversity=diversity, allowed=own, excluded=self.excluded.items_of(row)
+                ),
+            )
             for row, profile in enumerate(self.profiles(model))
         ]
-        return padded((listing.items for listing in recommend(model, queries)), length)
+        return padded((listing.items for listing in Recommender(Catalogue(model)).rank(plans)), length)
 
     def lists_by(self, score: Callable[[Ints], Floats]) -> Ints:
         """The lists of a baseline, which turns rows of this holdout into scores [rows, M]."""

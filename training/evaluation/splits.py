@@ -7,13 +7,15 @@ import numpy as np
 
 from ddcf_core.arrays import Ints, Mask
 from ddcf_core.errors import InputError
+from ddcf_core.events import GUEST, Log
 from ddcf_core.histories import Histories
 from ddcf_core.model.tables import Model
-from ddcf_core.ratings import Ratings
+from ddcf_core.scale import Scale
 from training.config import Config
-from training.dataset import NEXT_RATINGS, Dataset, places
+from training.dataset import NEXT_RATINGS, Dataset, pairs_of, places
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import ranking_metrics
+from training.kinds import weighed
 from training.pipeline import learn
 
 FEWEST_RATINGS = 11
@@ -31,32 +33,37 @@ class Split:
     seed: int
 
     @classmethod
-    def of(cls, ratings: Ratings, by_time: bool, seed: int) -> Self:
-        ratings = ratings.take(np.bincount(ratings.users)[ratings.users] >= FEWEST_RATINGS)
-        if not len(ratings):
+    def of(cls, log: Log, by_time: bool, seed: int, config: Config | None = None) -> Self:
+        """All of a user's events of an item go to the same side. `config` says how kinds are weighed."""
+        log = log.take(log.users != GUEST)
+        if not by_time:  # A random split has no future.
+            log = replace(log, firsts=np.zeros(len(log)), lasts=np.zeros(len(log)))
+        pairs = pairs_of(log, Scale(1, 1, 1), {})
+        pairs = pairs.take(pairs.strengths > 0)
+        pairs = pairs.take(np.bincount(pairs.users)[pairs.users] >= FEWEST_RATINGS)
+        if not len(pairs.users):
             raise InputError(
-                f"No user has {FEWEST_RATINGS} or more ratings, which evaluation needs. Use more data."
+                f"No user has {FEWEST_RATINGS} or more items, which evaluation needs. Use more data."
             )
-        if not by_time:
-            ratings = replace(ratings, times=np.zeros(len(ratings)))  # A random split has no future.
         rng = np.random.default_rng(seed)
 
         def hold_out(histories: Histories, quotas: Ints) -> Mask:
             quota = NEXT_RATINGS if by_time else quotas[histories.users]
             return np.asarray(places(histories, by_time, rng) < quota)
 
-        rows = Histories.of(
-            len(ratings.user_ids), ratings.users, np.arange(len(ratings)), ratings.values, ratings.times
-        )
+        def part(chosen: Mask) -> Log:
+            keys = rows.users[chosen].astype(np.int64) << 32 | rows.items[chosen]
+            return log.take(np.isin(log.users.astype(np.int64) << 32 | log.items, keys))
+
+        rows = pairs.histories(len(log.user_ids), len(log.item_ids))
         if by_time and not rows.ago.any():
             raise InputError("--by-time needs ratings with times. Name their column with --time-column.")
         tested = hold_out(rows, rows.lengths - rows.lengths * 6 // 10 - rows.lengths // 10)
-        dataset = Dataset.of(ratings.take(rows.items[~tested]))
+        dataset = weighed(part(~tested), config or Config())
         held = hold_out(dataset.histories, np.minimum(rows.lengths // 10, dataset.histories.lengths // 2))
         known = dataset.histories if by_time else dataset.histories.where(~held)
-        test = Holdout.of(
-            known, dataset.likes(dataset.index(ratings.take(rows.items[tested]))), dataset.histories
-        )
+        later = pairs_of(dataset.placed(part(tested)), dataset.scale, dataset.kinds)
+        test = Holdout.of(known, later.histories(len(known), len(log.item_ids)).likes, dataset.histories)
         validation = Holdout.for_validation(dataset, held)
         if not (test and validation):
             raise InputError("Too few of the held-out ratings are likes to evaluate on. Use more data.")

@@ -16,6 +16,7 @@ from training.dataset import Dataset
 class Lesson(NamedTuple):
     """What a signal may learn from."""
 
+    model: Model  # the networks' part
     dataset: Dataset
     histories: Histories  # the part of it that is not held out
     config: Config
@@ -30,6 +31,8 @@ class Lesson(NamedTuple):
 
 def with_signals(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
     """The networks' model, with every other signal that applies."""
-    lesson, had = Lesson(dataset, histories, config, np.random.default_rng(config.seed)), model.signals
-    learned = (import_module(f"{__name__}.{kind.name}").learn(lesson) for kind in SIGNALS[len(had) :])
-    return replace(model, signals=[*had, *filter(None, learned)])
+    model = replace(model, outside_ids=dataset.outside_ids)
+    lesson = Lesson(model, dataset, histories, config, np.random.default_rng(config.seed))
+    others = SIGNALS[len(model.signals) :]
+    learned = (import_module(f"{__name__}.{kind.name}").learn(lesson) for kind in others)
+    return replace(model, signals=[*model.signals, *filter(None, learned)])

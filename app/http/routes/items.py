@@ -73,8 +73,9 @@ def _edit(service: Service, item_id: str, fields: ItemFields, replace: bool) -> 
 
 def _describe(service: Service, item: items.Item) -> Item:
     intent, weights, recommender = None, {}, service.follower.recommender
-    if recommender and (index := recommender.model.item_index.get(item.id)) is not None:
-        intent, phi = recommender.catalogue.intents[index], recommender.model.tables.phi[index].tolist()
+    at = recommender.catalogue.positions.get(item.id) if recommender else None
+    if recommender and at is not None and (intent := recommender.catalogue.intent(at)) is not None:
+        phi = recommender.catalogue.scene.channels.phi(at).tolist()
         weights = {k: weight for k, weight in enumerate(phi) if weight >= LEAST_WEIGHT or k == intent}
     return {
         "item_id": item.id,

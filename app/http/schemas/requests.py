@@ -32,8 +32,10 @@ from app.http.schemas.fields import (
     check_names,
 )
 from ddcf_core.limits import MAX_ID
+from ddcf_core.lists.cursors import MAX_CURSOR
 from ddcf_core.ratings import History, Rating, standing
 from ddcf_core.recommender import Ask
+from ddcf_core.strategies import Repeating
 
 ASK_FIELDS = frozenset(Ask.__slots__)
 
@@ -91,7 +93,9 @@ class Filters(Page):
 
 class ListOptions(Filters):
     diversity: float = Field(0, ge=0, le=1, description="Spreads the list over more intents")
-    explain: bool = Field(False, description="Adds the rated items that raised each item most")
+    explain: bool = Field(False, description="Adds each item's reason, and the user's items behind it")
+    repeats: Repeating = Field("auto", description="Whether items that the user had may come back")
+    cursor: str | None = Field(None, max_length=MAX_CURSOR, description="The `next` of the page before")
 
     def ask(self, user_id: str | None = None, **subject: Any) -> Ask:
         """The list that these options describe."""

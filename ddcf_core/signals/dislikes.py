@@ -1,0 +1,50 @@
+"""What is most like an item that a user has just turned down gives way."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from ddcf_core.arrays import Floats
+from ddcf_core.histories import Histories, Verdict
+from ddcf_core.model.kernels import top
+from ddcf_core.model.tables import Model
+from ddcf_core.scale import LOW_SHARE, liking
+from ddcf_core.signals.base import Batch, Signal, Term
+
+NEAREST = 12
+HALF_LIFE = 20  # Later interests, after which a rejection counts half.
+MOST_REJECTIONS = 10
+NOTHING = np.zeros(0, np.float32)
+
+
+class Dislikes(Signal):
+    """Its weight is fixed, because people expect to see an effect, and a fit finds none.
+
+    Holding every old low rating against its neighbours costs 3 to 11% of NDCG@10. So this keeps to
+    rejections, and to a low rating that is the user's very latest.
+    """
+
+    name = "dislikes"
+    terms: ClassVar = {"dislikes": Term(5.0, fitted="never")}
+
+    def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
+        """Pairs of an item and how far it gives way."""
+        notes = [NOTHING] * len(histories)
+        rows = np.flatnonzero(histories.verdicts <= Verdict.LOW)
+        ago, users = histories.ago[rows], histories.starts.searchsorted(rows, "right") - 1
+        last = rows + 1 == histories.starts[users + 1]
+        alone = (rows == histories.starts[users]) & (last | (histories.ago.take(rows + 1, mode="clip") > 0))
+        force = (1 - liking(histories.strengths[rows]) / LOW_SHARE) * np.exp2(-ago / HALF_LIFE)
+        counted = (alone | (histories.verdicts[rows] == Verdict.REJECTED)) & (force > 0.05)
+        for user in np.unique(users[counted]).tolist():
+            own = np.flatnonzero(counted & (users == user))[:MOST_REJECTIONS]
+            alike = model.scene.channels.similarities(histories.items[rows[own]].tolist())
+            nearest = np.array([top(row, np.full(len(row), True), NEAREST + 1) for row in alike])
+            notes[user] = np.dstack(np.broadcast_arrays(nearest, force[own, None])).astype(np.float32).ravel()
+        return notes
+
+    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+        for row, profile in enumerate(batch.profiles):
+            if len(note := profile.notes[self.name]):
+                np.subtract.at(scores[row], note[::2].astype(int), weights[row] * note[1::2])

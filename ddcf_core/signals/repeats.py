@@ -1,0 +1,82 @@
+"""How often and how lately a user took an item, against how its takers usually come back."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.clock import DAY
+from ddcf_core.interests import Bond, Contacts
+from ddcf_core.signals.base import Batch, Signal, Term
+
+LEAST_RATE = 0.1  # An item may come back by default if this share of its takers take it again.
+
+
+def _term(usual: float = 0) -> Term:
+    return Term(usual, None, "in a replay")
+
+
+@dataclass(frozen=True)
+class Repeats(Signal):
+    name = "repeats"
+    terms: ClassVar = {
+        "had": _term(),
+        "again": _term(),
+        "often": _term(1),
+        "since": _term(),
+        "just now": _term(),
+        "lately": _term(),
+        "pace": _term(),
+        "overdue": _term(),
+        "comes back": _term(),
+        "breadth": _term(),
+        "loyalty": _term(),
+    }
+
+    # Each has a last entry for all items that the model has no position for.
+    rates: Floats  # the share of an item's takers who took it again on another day
+    intervals: Floats  # the usual days between two takes
+    buying: Mask  # [1] whether the log has purchases, which are then what "again" means
+
+    def may_return(self, items: Ints) -> Mask:
+        return self.rates.take(items, mode="clip") >= LEAST_RATE
+
+    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+        rows, contacts = batch.contacts
+        had = np.flatnonzero((contacts.bonds == Bond.TAKEN) | (contacts.bonds == Bond.BOUGHT))
+        if not len(had):
+            return
+        rows, (items, _, days, firsts, lasts, _) = rows[had], (column[had] for column in contacts)
+        since = batch.scene.clock.ages(lasts).astype(np.float32)
+        span, again = (lasts - firsts).astype(np.float32) / DAY, days > 1
+        takes = days.astype(np.float32)
+        interval = (span + self.intervals.take(items, mode="clip")) / takes  # The item's own counts as one.
+        breadth = np.bincount(rows)
+        loyalty = (np.bincount(rows, again) + 1) / (breadth + 5).astype(np.float32)
+        features = np.array(
+            [
+                np.ones_like(since),
+                again,
+                np.log(takes),
+                np.log(since + 0.1),
+                np.exp2(-since.clip(0, 30)),
+                np.exp2(-since / 30),
+                np.log(takes / (span + since + 30)),
+                np.abs(np.log((since + 1) / (interval + 1))),
+                np.log(self.rates.take(items, mode="clip")),
+                np.log(breadth[rows]),
+                np.log(loyalty[rows]),
+            ],
+            np.float32,
+        )
+        scores[rows, items] += np.einsum("tp,pt->p", features, weights[rows])
+
+    def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
+        own = Contacts(*batch.profiles[0].contacts)
+        for bond, days in zip(own.bonds[own.items == item], own.days[own.items == item], strict=True):
+            if bond == Bond.BOUGHT:
+                return "you buy this often" if days > 2 else "you bought this before"
+            if bond == Bond.TAKEN:
+                return "you often come back to this" if days > 2 else "you had this before"
+        return None

@@ -1,0 +1,102 @@
+"""What everyone is taking now. A person counts once for an item, at the time that they last took it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.clock import Clock
+from ddcf_core.items import Item
+from ddcf_core.model.tables import Model
+from ddcf_core.signals.base import Batch, Marks, Signal, Term
+
+HALF_LIVES = {
+    "hours": 0.1,
+    "day": 0.5,
+    "days": 2,
+    "week": 7,
+    "month": 30,
+    "year": 365,
+    "ever": np.inf,
+}  # days
+FLOOR = 0.2  # Added to a count before its logarithm, so that one person makes no trend.
+STEADY = 5  # The same for the surge.
+NEVER = -1.0
+
+
+def _term(replayed: float, strangers: float, usual: float = 0) -> Term:
+    return Term(usual, None, "in a replay", replayed, strangers)
+
+
+@dataclass(frozen=True)
+class Trends(Signal):
+    name = "trends"
+    terms: ClassVar = {
+        "hours": _term(0.05, 0.05),
+        "day": _term(0.05, 0.05),
+        "days": _term(0.1, 0.1),
+        "week": _term(0.1, 0.2),
+        "month": _term(0.1, 0.3),
+        "year": _term(0, 0.2),
+        "ever": _term(0, 0.1),
+        "surge": _term(0.5, 0, usual=1),  # How the count has grown since the other signals saw it.
+        "age": _term(0, 0),
+        "fresh": _term(0, 0),
+        "new": _term(0, 0),
+    }
+
+    counts: Floats  # [half-lives, catalogue], faded to the clock
+    debuts: Floats  # [catalogue] when each item was first touched, or NEVER
+    learned: Floats  # [M] the unfaded counts at training
+    clock: Clock | None = None
+
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        return cls(np.zeros((len(HALF_LIVES), size)), np.full(size, NEVER), np.zeros(0))
+
+    def met(self, model: Model, size: int, changed: Mapping[int, Item]) -> Self:
+        growth = size - len(self.debuts)
+        if self.clock and not growth:
+            return self
+        counts, debuts = np.pad(self.counts, ((0, 0), (0, growth))), np.append(self.debuts, [NEVER] * growth)
+        return replace(self, counts=counts, debuts=debuts, clock=self.clock or model.scoring.clock)
+
+    def heard(self, model: Model, marks: Marks, before: Clock, now: Clock) -> Self:
+        rates = 1 / np.array([*HALF_LIVES.values()])
+        counts = self.counts * np.exp2(-rates * now.ages(np.array([before.now])))[:, None]
+        ages, weights = now.ages(marks.times), marks.signs * ~(marks.ratings < model.scale.like)
+        for row, rate in zip(counts, rates, strict=True):
+            np.add.at(row, marks.items, weights * np.exp2(-rate * ages))
+        debuts = self.debuts.copy()
+        unheard = np.flatnonzero((debuts[marks.items] == NEVER) & (marks.signs > 0))
+        items, firsts = np.unique(marks.items[unheard], return_index=True)
+        debuts[items] = marks.times[unheard[firsts]]
+        return replace(self, counts=counts, debuts=debuts, clock=now)
+
+    @cached_property
+    def features(self) -> Floats:
+        """[terms, catalogue]"""
+        assert self.clock
+        counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
+        ages = self.clock.ages(self.debuts).astype(np.float32)
+        ages[~touched] = ages.max(where=touched, initial=0)  # Being untouched is no sign of being fresh.
+        surge = np.log(counts[-1] + STEADY)
+        surge -= np.log(np.pad(self.learned, (0, len(surge) - len(self.learned))) + STEADY)
+        fresh, new = (
+            np.exp2(-ages.clip(0, 30)) * touched,
+            touched & (np.arange(len(ages)) >= len(self.learned)),
+        )
+        return np.vstack([np.log(counts + FLOOR), surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
+
+    @cached_property
+    def familiar(self) -> Ints:
+        return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
+
+    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+        scores += weights @ self.features
+
+    def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str:
+        return "trending"

@@ -1,0 +1,137 @@
+"""The newest part of a log, visit by visit, as production would have met it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.clock import DAY
+from ddcf_core.events import GUEST, NO_INTEREST, Log
+from ddcf_core.histories import Histories, Verdict, entries_of, starts_of
+from ddcf_core.interests import Bond, Contacts, Interests
+from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Profile, profiles_with_contacts
+from ddcf_core.scene import Scene
+from ddcf_core.signals.base import Marks
+from training.dataset import Dataset, pairs_of
+from training.signals.trends import clock_of, news_of
+
+NEWEST_SHARE = 0.1
+LEAST_VISITS = 40  # at distinct times; with fewer, the log has no clock worth the name
+MOST_VISITS = 3000
+MOST_ROWS = 3_000_000  # in the histories of all visits together
+MOST_SCORES = 60_000_000  # visits × items
+
+
+class Visit(NamedTuple):
+    """One user on one day, just before their first event."""
+
+    scene: Scene
+    profile: Profile
+    existing: Mask  # the items that anyone has touched so far
+    wanted: Ints  # what they then took and liked
+    again: Mask  # which of those they had taken before
+
+
+def cut_of(log: Log) -> float | None:
+    """Where the newest tenth begins, at a midnight if one is near. None where times say too little."""
+    own = log.take(
+        (log.users != GUEST) & np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[log.kind]
+    )
+    if not len(own):
+        return None
+    moment = max(float(np.quantile(own.lasts, 1 - NEWEST_SHARE, method="higher")), log.since)
+    for cut in (max(moment // DAY * DAY, log.since), moment):
+        later = np.flatnonzero(own.lasts >= cut)
+        if len(later) <= 2 * NEWEST_SHARE * len(own):
+            return (
+                cut
+                if len(np.unique(_visits(own.users[later], own.lasts[later])[1])) >= LEAST_VISITS
+                else None
+            )
+    return None
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Items are at the positions of the dataset, which holds the log's past."""
+
+    dataset: Dataset
+    starts: Floats  # [visits] in order
+    before: Interests  # with the visits for users
+    wanted: Histories
+    again: Mask  # for each wanted item
+    told: Floats  # when each of the news arrives
+    news: Marks
+
+    @classmethod
+    def of(cls, log: Log, cut: float, dataset: Dataset) -> Self:
+        log, size = dataset.placed(log), len(dataset.log.item_ids)
+        told, news = news_of(log)
+        first = told.searchsorted(cut)
+        log = log.take(log.users != GUEST)
+        later = log.take(log.lasts >= cut)
+        taking = np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[later.kind]
+        later = later.take(taking)
+        users, starts, visit_of = _visits(later.users, later.lasts)
+
+        bounds = starts_of(np.bincount(log.users))
+        chosen = np.random.default_rng(0).permutation(len(users))[
+            : min(MOST_VISITS, max(MOST_SCORES // size, 300))
+        ]
+        rows = np.cumsum(np.diff(bounds)[users[chosen]])
+        chosen = chosen[: max(rows.searchsorted(MOST_ROWS), 2)]
+        chosen = chosen[np.lexsort((chosen, starts[chosen]))]
+        numbers = np.full(len(users), GUEST, np.int32)
+        numbers[chosen] = np.arange(len(chosen))
+
+        joined, entries = entries_of(bounds, users[chosen])
+        visits = np.repeat(np.arange(len(chosen), dtype=np.int32), np.diff(joined))
+        earlier = log.lasts[entries] < starts[chosen][visits]
+        past = replace(log.take(entries[earlier]), users=visits[earlier])
+        before = pairs_of(past, dataset.scale, dataset.kinds, clock_of(dataset.log).now)
+        taken = pairs_of(replace(later, users=numbers[visit_of]), dataset.scale, dataset.kinds)
+        bonds = Contacts(*before.contacts).bonds
+        taken = taken.take(
+            ~_among(taken, before.take(bonds >= Bond.RETURNED)) & (taken.verdicts == Verdict.LIKED)
+        )
+        wanted = taken.histories(len(chosen), size)
+        again = _among(wanted, before.take(bonds != Bond.SHOWN))
+        return cls(
+            dataset, starts[chosen], before, wanted, again, told[first:], news.take(slice(first, None))
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def repeating(self) -> bool:
+        """Whether a good part of what users take is something that they had."""
+        return bool(len(self.again) and self.again.mean() > 0.1)
+
+    def walk(self, model: Model) -> Iterator[Visit]:
+        """Tell a model that knows only the past the news up to each visit."""
+        scene, told = model.scene, 0
+        existing = np.full(scene.size, False)
+        existing[self.dataset.log.items] = True
+        for number, profile in enumerate(profiles_with_contacts(model, self.before, [None] * len(self))):
+            if (until := int(self.told.searchsorted(self.starts[number]))) > told:
+                marks, told = self.news.take(slice(told, until)), until
+                scene, existing[marks.items] = scene.heard(marks), True
+            own = slice(*self.wanted.starts[number : number + 2])
+            yield Visit(scene, profile, existing, self.wanted.items[own], self.again[own])
+
+
+def _visits(users: Ints, times: Floats) -> tuple[Ints, Floats, Ints]:
+    """Each visit's user and start, and the visit of each row."""
+    keys, visit_of = np.unique(users.astype(np.int64) << 32 | (times // DAY).astype(int), return_inverse=True)
+    starts = np.full(len(keys), np.inf)
+    np.minimum.at(starts, visit_of, times)
+    return keys >> 32, starts, visit_of
+
+
+def _among(pairs: Interests | Histories, others: Interests) -> Mask:
+    keys, among = (each.users.astype(np.int64) << 32 | each.items for each in (pairs, others))
+    return np.isin(keys, among)
