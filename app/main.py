@@ -1,8 +1,6 @@
 """Builds the ASGI application."""
 
-import gc
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,29 +10,17 @@ from starlette.types import ASGIApp
 
 from app.http.dispatcher import Dispatcher
 from app.http.responses import PROBLEM_JSON
-from app.http.routes import intents, items, lists, models, operations, pages, ratings, users
+from app.http.routes import events, intents, items, lists, models, operations, pages, ratings, users
 from app.http.schemas.replies import Problem
-from app.logs import log
-from app.serving.service import Service
+from app.serving.lifespan import lifespan
 from app.settings import Settings
 
 # Paths are tried in this order, so the busiest come first.
-ROUTERS = [module.router for module in (lists, ratings, users, intents, items, models, operations, pages)]
+RESOURCES = (lists, events, ratings, users, intents, items, models, operations, pages)
+ROUTERS = [resource.router for resource in RESOURCES]
 
 
 def create_app(settings: Settings) -> ASGIApp:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        async with aclosing(Service(settings)) as service:
-            await service.follower.catch_up()
-            if service.follower.recommender is None:
-                log.warning("No model is loaded: lists get 503 until `ddcf train` has made one")
-            # Or every full collection would walk all that was imported, in the middle of some request.
-            gc.freeze()
-            gc.set_threshold(20_000)  # A batch keeps more objects alive than the default allows for.
-            yield {"service": service}
-        log.info("Stopped")
-
     problem = {
         "description": "Problem details",
         "content": {PROBLEM_JSON: {"schema": TypeAdapter(Problem).json_schema()}},
@@ -43,7 +29,7 @@ def create_app(settings: Settings) -> ASGIApp:
         title="DDCF",
         summary="Recommendations that people can steer.",
         version=version("ddcf"),
-        lifespan=lifespan,
+        lifespan=partial(lifespan, settings),
         responses={"4XX": problem, "5XX": problem},
         generate_unique_id_function=lambda route: route.name,
     )

@@ -20,6 +20,7 @@ MEMORY_HITS, REDIS_HITS = CACHE_HITS.labels("memory"), CACHE_HITS.labels("redis"
 CACHE_MISSES = Counter("ddcf_cache_misses_total", "Profiles computed from the database")
 REDIS_ERRORS = Counter("ddcf_redis_errors_total", "Redis calls that failed or timed out")
 RATINGS_WRITTEN = Counter("ddcf_ratings_written_total", "Ratings received and committed")
+EVENTS_WRITTEN = Counter("ddcf_events_written_total", "Events received and committed")
 MODEL_FAILURES = Counter("ddcf_model_load_failures_total", "Attempts to load the active model that failed")
 
 # Looking a series up by its labels costs more than counting in it.

@@ -49,9 +49,14 @@ class Batcher(Generic[Job, Result]):
             except Exception as error:
                 results = [error] * len(batch)
         for future, result in zip(batch, results, strict=True):
-            if future.cancelled():
-                continue
-            if isinstance(result, Exception):
-                future.set_exception(result)
-            else:
-                future.set_result(result)
+            settle(future, result)
+
+
+def settle(future: asyncio.Future[Result], result: Result | Exception) -> None:
+    """Hand over a result or an exception, unless nobody waits any more."""
+    if future.cancelled():
+        return
+    if isinstance(result, Exception):
+        future.set_exception(result)
+    else:
+        future.set_result(result)

@@ -1,7 +1,9 @@
 """What ranking needs of each user: from this process, else from Redis, else from the database."""
 
+import asyncio
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from typing import Any
 
 import orjson
 from cachetools import TTLCache
@@ -14,6 +16,7 @@ from ddcf_core.profiles import Profile
 from ddcf_core.recommender import Person, Recommender
 
 ENTRY_OVERHEAD = 500  # Bytes, for the id and the cache's own bookkeeping.
+LARGE_USER = 3_000  # Ratings and events. Reading and profiling more would hold up a whole batch.
 
 Entry = tuple[str, Person]  # With the id of the model that made it.
 
@@ -22,6 +25,7 @@ class ProfileCache:
     def __init__(self, store: Store, threads: Threads, redis_url: str | None) -> None:
         self._store, self._threads = store, threads
         self._memory: TTLCache[str, Entry] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=_size)
+        self._large: dict[tuple[str, str, int], asyncio.Task[dict[str, Person]]] = {}
         self._shared = None
         if redis_url:
             from app.serving.shared_cache import SharedCache  # The Redis client takes memory even unused.
@@ -29,7 +33,7 @@ class ProfileCache:
             self._shared = SharedCache(redis_url, store.deployment, self._known)
 
     async def get(self, recommender: Recommender, revisions: Mapping[str, int]) -> dict[str, Person]:
-        """These users, none older than the given revision."""
+        """These users, none older than the given revision. Large ones are left out unless they are cached."""
         found, missing, model_id = {}, {}, recommender.model.id
         for user_id, revision in revisions.items():
             try:
@@ -41,27 +45,39 @@ class ProfileCache:
                 pass
             missing[user_id] = revision
         metrics.MEMORY_HITS.inc(len(found))
-        if missing:
-            for user_id, person in (await self._fetch(recommender, missing)).items():
-                found[user_id], self._memory[user_id] = person, (model_id, person)
-        return found
-
-    async def _fetch(self, recommender: Recommender, revisions: dict[str, int]) -> dict[str, Person]:
-        found, model = {}, recommender.model
-        if self._shared:
-            values = await self._shared.get(revisions)
-            for (user_id, revision), value in zip(revisions.items(), values, strict=True):
+        if missing and self._shared:
+            values = await self._shared.get(missing)
+            for (user_id, revision), value in zip([*missing.items()], values, strict=True):
                 if value:
                     with suppress(ValueError, TypeError):  # Out of date, or not one of ours.
-                        found[user_id] = _unpacked(value, model.id, revision)
-            metrics.REDIS_HITS.inc(len(found))
-        if missing := [user_id for user_id in revisions if user_id not in found]:
-            metrics.CACHE_MISSES.inc(len(missing))
-            made = await self._threads.look_up(lambda: recommender.people(self._store.users(missing)))
-            if self._shared:
-                self._shared.put({user_id: _packed(model.id, person) for user_id, person in made.items()})
-            found |= made
+                        found[user_id] = person = _unpacked(value, model_id, revision)
+                        self._memory[user_id] = model_id, person
+                        del missing[user_id]
+            metrics.REDIS_HITS.inc(len(values) - len(missing))
+        if missing:
+            found |= await self._make(self._threads.look_up, recommender, missing, most=LARGE_USER)
         return found
+
+    async def get_large(self, recommender: Recommender, user_id: str, revision: int) -> Person | None:
+        """A user whom `get` left out, profiled in a thread, and once for all who ask meanwhile."""
+        key = recommender.model.id, user_id, revision
+        if key not in self._large:
+            self._large[key] = asyncio.create_task(
+                self._make(self._threads.for_large_users, recommender, [user_id])
+            )
+            self._large[key].add_done_callback(lambda _: self._large.pop(key))
+        return (await asyncio.shield(self._large[key])).get(user_id)
+
+    async def _make(
+        self, run: Any, recommender: Recommender, user_ids: Collection[str], **limit: int
+    ) -> dict[str, Person]:
+        model = recommender.model
+        made: dict[str, Person] = await run(lambda: recommender.people(self._store.users(user_ids, **limit)))
+        metrics.CACHE_MISSES.inc(len(made))
+        self._memory.update((user_id, (model.id, person)) for user_id, person in made.items())
+        if self._shared:
+            self._shared.put({user_id: _packed(model.id, person) for user_id, person in made.items()})
+        return made
 
     async def _known(self, user_ids: Collection[str]) -> Collection[str]:
         return (await self._threads.look_up(self._store.revisions, user_ids))[1]

@@ -26,6 +26,7 @@ class Follower:
     def __init__(self, store: Store, models: Path, threads: Threads) -> None:
         self._store, self._models, self._threads = store, models, threads
         self.recommender: Recommender | None = None
+        self.scale: tuple[float, float] | None = None  # For new ratings, as of the last catching up.
         self._updating = asyncio.Lock()
         self._swap: asyncio.Task[None] | None = None
         self._swap_began = 0.0
@@ -39,6 +40,7 @@ class Follower:
         Only a `patient` caller waits for a new model however long it takes to load.
         """
         state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
+        self.scale = state.scale
         if self._wants_model(state.active_model):
             await self._await_swap(patient or self.recommender is None)
         if self.recommender and self.recommender.catalogue.revision != state.catalogue:

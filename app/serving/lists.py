@@ -10,7 +10,8 @@ from app.serving.cache import ProfileCache
 from app.serving.follower import Follower
 from app.serving.threads import LANES, Threads
 from ddcf_core.errors import InputError
-from ddcf_core.recommender import Ask, Plan
+from ddcf_core.ratings import History
+from ddcf_core.recommender import Ask, Plan, Recommender
 from ddcf_core.replies import ItemList
 from ddcf_core.strategies import Query
 
@@ -50,12 +51,16 @@ class ListQueue:
         results: dict[int, ItemList | Slow | Exception] = {}
         quick: dict[int, Plan] = {}
         for number, ask in enumerate(asks):
+            user_id = ask.user_id or ""
+            if user_id in revisions and user_id not in people:
+                results[number] = partial(self._answer_large, recommender, ask, user_id, revisions[user_id])
+                continue
             try:
-                plan = recommender.plan(ask, people.get(ask.user_id or ""))
+                plan = recommender.plan(ask, people.get(user_id))
             except InputError as error:
                 results[number] = error
                 continue
-            short = _is_short(plan.query)
+            short = _is_short(plan.query) and not (ask.history and _rows(ask.history) > SHORT_HISTORY)
             pool = self._threads.for_reads if short else self._threads.for_long_lists
             if ask.history is not None:
                 results[number] = partial(pool, recommender.recommend_all, [ask])
@@ -66,7 +71,17 @@ class ListQueue:
         results.update(zip(quick, recommender.answer([*quick.values()]), strict=True))
         return [results[number] for number in range(len(asks))]
 
+    async def _answer_large(
+        self, recommender: Recommender, ask: Ask, user_id: str, revision: int
+    ) -> list[ItemList]:
+        person = await self._cache.get_large(recommender, user_id, revision)
+        return await self._threads.for_long_lists(lambda: recommender.answer([recommender.plan(ask, person)]))
+
 
 def _is_short(query: Query) -> bool:
     ratings = len(query.profile.items) * (len(query.weights) if query.weights else 1) if query.profile else 0
     return query.depth <= SHORT_LIST and ratings <= SHORT_HISTORY
+
+
+def _rows(history: History) -> int:
+    return len(history.item_ids) + len(history.activity.item_ids)

@@ -26,6 +26,7 @@ class Threads:
         self.for_writes = Pool(1)  # The database takes one writer at a time.
         self.for_reads = Pool(4)
         self.for_long_lists = Pool(1)
+        self.for_large_users = Pool(2)
         self.for_bodies = Pool(1)  # One at a time, for the memory that parsing takes.
 
     async def look_up(self, work: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
@@ -33,5 +34,5 @@ class Threads:
         return work(*args, **kwargs) if self._embedded else await self.for_lists(work, *args, **kwargs)
 
     def close(self) -> None:
-        for pool in (self.for_lists, self.for_writes, self.for_reads, self.for_long_lists, self.for_bodies):
+        for pool in (pool for pool in vars(self).values() if isinstance(pool, Pool)):
             pool.shutdown(cancel_futures=True)

@@ -1,46 +1,99 @@
-"""Live ratings on their way to the database. The writes that arrive during one commit share the next."""
+"""One worker's writes, in the order of their arrival. Rows that arrive during one commit share the next."""
 
-from collections.abc import Iterable
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
 
 from app import metrics
-from app.serving.batcher import Batcher
+from app.limits import WRITE_SECONDS
+from app.serving.batcher import settle
 from app.serving.follower import Follower
-from app.serving.threads import Threads
-from ddcf_core.db import Rating, Store
+from app.serving.threads import Result, Threads
+from ddcf_core.db import BusyError, Store
 from ddcf_core.errors import InputError
-from ddcf_core.recommender import Recommender
+from ddcf_core.events import Event
+from ddcf_core.ratings import Rating
 
 WRITES_PER_COMMIT = 256
+WAIT_SLICE = 0.5  # Seconds. The writers' turn is awaited in slices, so that deadlines and SIGTERM are seen.
 
 
-class RatingWriter:
-    def __init__(self, store: Store, follower: Follower, threads: Threads) -> None:
-        self._store, self._follower, self._threads = store, follower, threads
-        self._batcher: Batcher[list[Rating], int] = Batcher(self._commit, WRITES_PER_COMMIT, lanes=1)
+class Write(NamedTuple):
+    work: Any  # Rows, or a function that makes one transaction.
+    deadline: float
+    done: asyncio.Future[Any]
 
-    async def write(self, ratings: list[Rating]) -> int:
+
+class Writer:
+    def __init__(
+        self, store: Store, follower: Follower, threads: Threads, stopping: Callable[[], bool]
+    ) -> None:
+        self._store, self._follower, self._threads, self._stopping = store, follower, threads, stopping
+        self._queue: deque[Write] = deque()
+        self._draining: asyncio.Task[None] | None = None
+
+    async def rate(self, ratings: Sequence[Rating]) -> int:
         """Store all of the ratings or none. Returns how many changed something."""
-        return await self._batcher.submit(ratings)
+        changed: int = await self._enqueue(ratings)
+        metrics.RATINGS_WRITTEN.inc(len(ratings))
+        return changed
 
-    async def _commit(self, writes: list[list[Rating]]) -> list[int | Exception]:
-        await self._follower.catch_up()
-        refusals = [
-            off_scale(self._follower.recommender, (rating.value for rating in write)) for write in writes
-        ]
-        accepted = [write for write, refusal in zip(writes, refusals, strict=True) if not refusal]
-        changes = iter(await self._threads.for_writes(self._store.rate, accepted) if accepted else ())
-        metrics.RATINGS_WRITTEN.inc(sum(map(len, accepted)))
+    async def record(self, events: Sequence[Event]) -> int:
+        """Store all of the events or none. Returns how many were new."""
+        changed: int = await self._enqueue(events)
+        metrics.EVENTS_WRITTEN.inc(len(events))
+        return changed
+
+    def run(self, transaction: Callable[[], Result]) -> asyncio.Future[Result]:
+        """Call a function that writes once. It is called again if it did not get its turn."""
+        return self._enqueue(transaction)
+
+    def _enqueue(self, work: Any) -> asyncio.Future[Any]:
+        self._queue.append(write := Write(work, time.monotonic() + WRITE_SECONDS, asyncio.Future()))
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return write.done
+
+    async def _drain(self) -> None:
+        while self._queue:
+            rows = takewhile(lambda write: not callable(write.work), islice(self._queue, WRITES_PER_COMMIT))
+            works = [write.work for write in rows] or [self._queue[0].work]
+            try:
+                await self._follower.catch_up()
+                results = await self._threads.for_writes(self._commit, works)
+            except BusyError as error:
+                results = [
+                    error for write in self._queue if self._stopping() or write.deadline < time.monotonic()
+                ]
+            except Exception as error:
+                results = [error] * len(works)
+            for result in results:
+                settle(self._queue.popleft().done, result)
+
+    def _commit(self, works: list[Any]) -> list[Any]:
+        with self._store.within(WAIT_SLICE):
+            if callable(works[0]):
+                return [works[0]()]
+            scale = self._follower.scale
+            refusals = [
+                off_scale(scale, (row.value for row in rows if isinstance(row, Rating))) for rows in works
+            ]
+            accepted = [rows for rows, refusal in zip(works, refusals, strict=True) if not refusal]
+            changes = iter(self._store.write(accepted) if accepted else ())
         return [refusal or next(changes) for refusal in refusals]
 
 
-def off_scale(recommender: Recommender | None, values: Iterable[float]) -> InputError | None:
-    """The refusal of the first value that lies off the model's scale. Before any model, none does."""
-    if recommender:
-        low, high = recommender.model.scale.accepted
+def off_scale(scale: tuple[float, float] | None, values: Iterable[float]) -> InputError | None:
+    """The refusal of the first value that lies off the stored ratings' scale, if they have one."""
+    if scale:
+        low, high = scale
         for value in values:
             if not low <= value <= high:
                 return InputError(
                     f"The rating {value:g} is off the scale, which runs from {low:g} to {high:g}. "
-                    "To change the scale, import ratings on the new one and train again."
+                    "To change the scale, import ratings on the new one with --any-scale."
                 )
     return None

@@ -3,10 +3,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+SORTS = {"ratings": {"rating": 5}, "events": {"kind": "purchase"}}
 
-def rate(service, user, item, rating=5):
-    reply = service.http.put(f"/users/{user}/ratings/{item}", json={"rating": rating})
-    assert reply.is_success, reply.text
+
+def write(http, sort, user, *items):
+    """One request that gives the user these items, as ratings or as events."""
+    rows = [{"user_id": user, "item_id": item} | SORTS[sort] for item in items]
+    return http.post(f"/{sort}", json={sort: rows})
+
+
+def take(service, sort, user, item):
+    write(service.http, sort, user, item).raise_for_status()
 
 
 def top(service, user):
@@ -15,7 +22,8 @@ def top(service, user):
 
 def pairs_in(deployment):
     with deployment.store() as store:
-        return {(user_id, item) for user_id, user in store.all_users() for item in user.history.item_ids}
+        histories = ((user_id, user.history) for user_id, user in store.all_users())
+        return {(user, item) for user, h in histories for item in (*h.item_ids, *h.activity.item_ids)}
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import psycopg
 
 from harness.processes import eventually
 from harness.product import Deployment
-from tests.faults.helpers import pairs_in, top, traffic
+from tests.faults.helpers import SORTS, pairs_in, top, traffic, write
 
 
 def assert_whole(deployment):
@@ -20,17 +20,17 @@ def test_every_acknowledged_write_survives_kill_9(tmp_path, database_url):
     ddcf.run("migrate")
     acknowledged = set()
 
-    def write(http, user):
-        bulk = [{"user_id": f"{user}-bulk", "item_id": item, "rating": 4} for item in "abc"]
+    def visit(http, user):
         try:
             http.put(f"/users/{user}/ratings/a", json={"rating": 5}).raise_for_status()
             acknowledged.add((user, "a"))
-            http.post("/ratings", json={"ratings": bulk}).raise_for_status()
-            acknowledged.update((f"{user}-bulk", item) for item in "abc")
+            for sort in SORTS:
+                write(http, sort, f"{user}-{sort}-bulk", *"abc").raise_for_status()
+                acknowledged.update((f"{user}-{sort}-bulk", item) for item in "abc")
         except httpx.TransportError:
             return False
 
-    with ddcf.serve("--workers", 2, ready="/healthz") as service, traffic(service, write, clients=8):
+    with ddcf.serve("--workers", 2, ready="/healthz") as service, traffic(service, visit, clients=8):
         eventually(lambda: len(acknowledged) > 600)
         service.kill()
     stored = pairs_in(ddcf)

@@ -9,12 +9,12 @@ from ddcf_core.recommender import Ask
 from harness.processes import eventually, free_port
 from harness.product import Deployment
 from harness.servers import Redis
-from tests.faults.helpers import rate, top
+from tests.faults.helpers import take, top
 
 USERS = [str(number) for number in range(1, 21)]
 
 
-def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_path):
+def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_path, sort):
     with trained.copy(tmp_path / "home", redis_url=f"{own_redis.url}?decode_responses=1").serve() as service:
         lists = [top(service, user) for user in USERS]
         eventually(lambda: own_redis.client.dbsize() >= len(USERS))
@@ -27,7 +27,7 @@ def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_pa
 
         own_redis.kill()
         assert [top(service, user) for user in USERS] == lists
-        rate(service, "1", lists[0][0])
+        take(service, sort, "1", lists[0][0])
         assert service.http.delete("/users/2").is_success
         changed = top(service, "1")
         assert lists[0][0] not in changed
@@ -37,7 +37,7 @@ def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_pa
         newcomers = (f"new{number}" for number in range(10**6))
 
         def redis_is_used_again():
-            rate(service, user := next(newcomers), "1")
+            take(service, sort, user := next(newcomers), "1")
             top(service, user)
             return "cmdstat_set" in own_redis.client.info("commandstats")
 
@@ -47,13 +47,13 @@ def test_answers_stay_right_whatever_becomes_of_redis(trained, own_redis, tmp_pa
         assert [top(service, user) for user in USERS[2:]] == lists[2:]
 
 
-def test_every_key_expires_and_a_forgotten_user_leaves_none(trained, own_redis, tmp_path):
+def test_every_key_expires_and_a_forgotten_user_leaves_none(trained, own_redis, tmp_path, sort):
     client = own_redis.client
     with trained.copy(tmp_path / "home", redis_url=own_redis.url).serve() as service:
         top(service, "2")
         others = set(eventually(client.keys))
         for _ in range(3):
-            rate(service, "1", top(service, "1")[0])
+            take(service, sort, "1", top(service, "1")[0])
         eventually(lambda: client.dbsize() > len(others))
         assert -1 not in [client.ttl(key) for key in client.scan_iter()]
         assert service.http.delete("/users/1").is_success
@@ -108,10 +108,10 @@ def test_deployments_that_share_a_redis_keep_apart(trained, own_redis, postgres,
     one = trained.copy(tmp_path / "one", redis_url=own_redis.url)
     two = trained.copy(tmp_path / "two", redis_url=own_redis.url, database_url=postgres.new_database())
     with one.serve() as first, two.serve() as second:
-        rate(first, "ann", "1")
+        take(first, "ratings", "ann", "1")
         hers = top(first, "ann")
         keys = set(eventually(own_redis.client.keys))
-        rate(second, "ann", hers[0])
+        take(second, "ratings", "ann", hers[0])
         assert hers[0] not in top(second, "ann")
         eventually(lambda: set(own_redis.client.keys()) > keys)
 

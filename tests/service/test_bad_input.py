@@ -121,9 +121,9 @@ def test_a_body_past_the_limit_is_refused(http, streamed):
 
 
 def test_a_bulk_past_the_limit_is_refused(http):
-    rows = [{"user_id": "bad", "item_id": "1", "rating": 5}] * (limits.MAX_BULK_RATINGS + 1)
+    rows = [{"user_id": "bad", "item_id": "1", "rating": 5}] * (limits.MAX_BULK_ROWS + 1)
     reply = http.post("/ratings", content=json.dumps({"ratings": rows}), headers=JSON)
-    assert str(limits.MAX_BULK_RATINGS) in problem(reply, 422)
+    assert str(limits.MAX_BULK_ROWS) in problem(reply, 422)
     assert ok(http.get("/users/bad/ratings"))["total"] == 0
 
 

@@ -17,6 +17,9 @@ OPEN = {"/healthz", "/readyz"}
 QUESTIONS = {("post", "/recommendations"), ("post", "/users/{user_id}/intent-mix")}
 BODIES = {
     "/ratings": {"ratings": []},
+    "/events": {"events": []},
+    "/items": {"items": []},
+    "/users/{user_id}/merge": {"from": "2"},
     "/recommendations": {"ratings": []},
     "/users/{user_id}/intent-mix": {"weights": MIX},
 }

@@ -64,11 +64,12 @@ def test_a_users_intents_show_the_ratings_behind_them(client, http):
 
 def test_a_forgotten_user_looks_like_one_who_never_came(client, http):
     def everything(user):
-        routes = ("recommendations", "intents", "ratings", "intent-mix")
+        routes = ("recommendations", "intents", "ratings", "events", "intent-mix")
         return [http.get(f"/users/{user}/{route}").json() | {"user_id": None} for route in routes]
 
     client.ids("saved mix", "77")
     assert client.ratings("77")
+    ok(http.post("/events", json={"events": [{"user_id": "77", "item_id": "9", "kind": "view"}]}))
     ok(http.delete("/users/77"))
     assert everything("77") == everything("nobody")
     assert "77" not in [user["user_id"] for user in ok(http.get("/users", params={"q": "77"}))["users"]]
@@ -87,7 +88,9 @@ def test_the_newest_rating_stands_however_its_time_is_written(client, http):
         "total": 2,
         "ratings": [{"item_id": "1", "title": title, "rating": 4, "timestamp": 1577836800}],
     }
-    assert ok(http.get("/users", params={"q": user}))["users"] == [{"user_id": user, "ratings": 2}]
+    assert ok(http.get("/users", params={"q": user}))["users"] == [
+        {"user_id": user, "ratings": 2, "events": 0}
+    ]
 
 
 def test_a_visitors_newest_rating_stands_and_nothing_is_stored(http):

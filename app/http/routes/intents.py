@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from app.http.schemas.options import ListOptions, Renaming
 from app.http.schemas.replies import Intent, Intents
-from app.http.schemas.requests import ListOptions, Renaming
 from app.serving.intent_names import intent_names
 from app.serving.service import Served, Service
 from ddcf_core.strategies import check_weights

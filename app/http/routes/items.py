@@ -6,12 +6,12 @@ from fastapi import APIRouter, Query
 
 from app.http.responses import Json
 from app.http.schemas.fields import PathId
-from app.http.schemas.replies import Item, Items
-from app.http.schemas.requests import ItemFields, ItemSearch
+from app.http.schemas.items import ItemFields, NewItems
+from app.http.schemas.options import ItemSearch
+from app.http.schemas.replies import Item, Items, Received
 from app.serving.service import Served, Service
 from ddcf_core import items
 from ddcf_core.catalogue import UnknownItemError
-from ddcf_core.errors import InputError
 from ddcf_core.replies import heaviest_first
 
 LEAST_WEIGHT = 0.01  # Of an intent in φ, to be shown.
@@ -27,6 +27,13 @@ def search_items(service: Served, options: Annotated[ItemSearch, Query()]) -> It
     return {"items": [_describe(service, item) for item in found]}
 
 
+@router.post("/items")
+def edit_items(service: Served, options: NewItems) -> Received:
+    """Sets the given fields of all of the items, or of none. An unknown item is created."""
+    changed = service.store.edit_items([item.edit(item.item_id) for item in options.items])
+    return {"received": len(options.items), "changed": changed}
+
+
 @router.get("/items/{item_id}")
 def get_item(service: Served, item_id: PathId) -> Item:
     """`intents` is φ, heaviest first. It is empty, and `intent` null, for an item newer than the model."""
@@ -39,35 +46,27 @@ def get_item(service: Served, item_id: PathId) -> Item:
     "/items/{item_id}", response_model=Item, responses={201: {"model": Item, "description": "Created"}}
 )
 def put_item(service: Served, item_id: PathId, options: ItemFields) -> Json:
-    """Creates or replaces the item."""
-    item, created = _edit(service, item_id, options, replace=True)
+    """Creates or replaces the item. It keeps a description, attributes or created_at that is left out."""
+    item, created = _edit(service, options.edit(item_id, replace=True), create=True)
     return Json(item, 201 if created else 200)
 
 
 @router.patch("/items/{item_id}")
 def edit_item(service: Served, item_id: PathId, options: ItemFields) -> Item:
-    """Changes the given fields. A hidden item keeps its ratings, but appears in no list."""
-    return _edit(service, item_id, options, replace=False)[0]
+    """Changes the given fields, and attributes key by key. A hidden item appears in no list."""
+    return _edit(service, options.edit(item_id), create=False)[0]
 
 
 @router.delete("/items/{item_id}", status_code=204)
 def delete_item(service: Served, item_id: PathId) -> None:
-    """Deletes the item and its ratings."""
+    """Deletes the item with its ratings and events."""
     if not service.store.delete_item(item_id):
         raise UnknownItemError(item_id)
 
 
-def _edit(service: Service, item_id: str, fields: ItemFields, replace: bool) -> tuple[Item, bool]:
-    if fields.item_id not in (None, item_id):
-        raise InputError("item_id differs from the id in the path. An id cannot be changed: leave it out.")
-    values: dict[str, Any] = {
-        "title": fields.title or "",
-        "categories": [*dict.fromkeys(fields.categories)],
-        "hidden": fields.hidden,
-    }
-    given = {name: values[name] for name in values if replace or name in fields.model_fields_set}
-    if not (edited := service.store.edit_item(items.ItemEdit(item_id, **given), create=replace)):
-        raise UnknownItemError(item_id)
+def _edit(service: Service, edit: items.ItemEdit, create: bool) -> tuple[Item, bool]:
+    if not (edited := service.store.edit_item(edit, create)):
+        raise UnknownItemError(edit.id)
     return _describe(service, edited[0]), edited[1]
 
 
@@ -82,6 +81,9 @@ def _describe(service: Service, item: items.Item) -> Item:
         "title": item.title or None,
         "categories": [*item.categories],
         "hidden": item.hidden,
+        "description": item.description or None,
+        "attributes": {**item.attributes},
+        "created_at": item.created_at,
         "intent": intent,
         "intents": heaviest_first(weights),
     }

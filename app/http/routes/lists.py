@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from app.http.schemas.fields import PathId
-from app.http.schemas.requests import Mix, SimilarOptions, UserListOptions, Visit
+from app.http.schemas.options import Mix, SimilarOptions, UserListOptions, Visit
 from app.serving.service import Served
 from app.serving.writer import off_scale
 from ddcf_core.replies import ItemList
@@ -39,7 +39,8 @@ async def similar_items(
 
 @router.post("/recommendations")
 async def recommend_to_visitor(service: Served, options: Visit) -> ItemList:
-    """A list for someone with no id, from the ratings in the request. Stores nothing."""
-    if refusal := off_scale(await service.follower.current(), (row["rating"] for row in options.ratings)):
+    """A list for someone with no id, from the ratings, events or basket in the request. Stores nothing."""
+    await service.follower.catch_up()
+    if refusal := off_scale(service.follower.scale, (row["rating"] for row in options.ratings)):
         raise refusal
-    return await service.lists.answer(options.ask(history=options.history()))
+    return await service.lists.answer(options.ask())

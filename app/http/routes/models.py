@@ -13,12 +13,11 @@ router = APIRouter(tags=["Models"])
 
 @router.get("/models")
 def list_models(service: Served) -> Models:
-    """Newest first, with the rating scale of the one that is being served."""
+    """Newest first, with the scale of the stored ratings once a model is being served."""
     models = [cast(ModelVersion, record._asdict()) for record in service.store.models()]
     reply: Models = {"active": service.store.active_model(), "scale": None, "models": models}
-    if recommender := service.follower.recommender:
-        scale = recommender.model.scale
-        reply["scale"] = {"low": scale.accepted[0], "high": scale.accepted[1], "like": scale.like}
+    if (recommender := service.follower.recommender) and (scale := service.follower.scale):
+        reply["scale"] = {"low": scale[0], "high": scale[1], "like": recommender.model.scale.like}
     return reply
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from app.http.schemas.fields import PathId
+from app.http.schemas.history import NewRating, NewRatings, as_rating
+from app.http.schemas.options import HistoryPage
 from app.http.schemas.replies import Ratings, Received
-from app.http.schemas.requests import NewRating, NewRatings, RatingsPage
 from app.serving.service import Served
 from ddcf_core.ratings import Rating
 
@@ -17,14 +18,14 @@ router = APIRouter(tags=["Ratings"])
 async def rate(service: Served, user_id: PathId, item_id: PathId, options: NewRating) -> Received:
     """The newest rating of a pair stands. An unknown user or item is created."""
     rating = Rating(user_id, item_id, options.rating, options.timestamp)
-    return {"received": 1, "changed": await service.writer.write([rating])}
+    return {"received": 1, "changed": await service.writer.rate([rating])}
 
 
 @router.post("/ratings")
 async def rate_in_bulk(service: Served, options: NewRatings) -> Received:
     """Stores all of the ratings, or none."""
-    ratings = [Rating(r["user_id"], r["item_id"], r["rating"], r.get("timestamp")) for r in options.ratings]
-    return {"received": len(ratings), "changed": await service.writer.write(ratings)}
+    ratings = [*map(as_rating, options.ratings)]
+    return {"received": len(ratings), "changed": await service.writer.rate(ratings)}
 
 
 @router.delete("/users/{user_id}/ratings/{item_id}", status_code=204)
@@ -34,7 +35,7 @@ def delete_rating(service: Served, user_id: PathId, item_id: PathId) -> None:
 
 
 @router.get("/users/{user_id}/ratings")
-def list_ratings(service: Served, user_id: PathId, options: Annotated[RatingsPage, Query()]) -> Ratings:
+def list_ratings(service: Served, user_id: PathId, options: Annotated[HistoryPage, Query()]) -> Ratings:
     """Newest first."""
     ratings, total = service.store.user_ratings(user_id, options.n, options.offset)
     titles = service.store.titles([rating.item_id for rating in ratings])

@@ -1,12 +1,13 @@
-"""Users: finding one, their intents, their saved mix, and forgetting them."""
+"""Users: finding and merging them, their intents, their saved mix, and forgetting them."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
 from app.http.schemas.fields import PathId
-from app.http.schemas.replies import SavedMix, UserIntent, UserIntents, Users
-from app.http.schemas.requests import UserSearch
+from app.http.schemas.history import Merging
+from app.http.schemas.options import UserSearch
+from app.http.schemas.replies import Merged, SavedMix, UserIntent, UserIntents, Users
 from app.serving.intent_names import intent_names
 from app.serving.service import Served
 from ddcf_core.model.mixes import located
@@ -20,20 +21,28 @@ router = APIRouter(tags=["Users"])
 
 @router.get("/users")
 def list_users(service: Served, options: Annotated[UserSearch, Query()]) -> Users:
-    """In the order of their ids, each with their number of ratings."""
+    """In the order of their ids, each with their numbers of ratings and events."""
     users = service.store.list_users(options.n, options.offset, options.q)
-    return {"users": [{"user_id": user_id, "ratings": count} for user_id, count, _ in users]}
+    return {
+        "users": [{"user_id": user, "ratings": ratings, "events": events} for user, ratings, events in users]
+    }
 
 
 @router.delete("/users/{user_id}", status_code=204)
 async def forget_user(service: Served, user_id: PathId) -> None:
-    """Removes the user's ratings, mix and cache entries. Succeeds also for an unknown user."""
+    """Removes the user's ratings, events, mix and cache entries. Succeeds also for an unknown user."""
     await service.forget(user_id)
+
+
+@router.post("/users/{user_id}/merge")
+async def merge_users(service: Served, user_id: PathId, options: Merging) -> Merged:
+    """Moves another id's history to this user, as from a cookie at sign-in. A retry changes nothing."""
+    return {"user_id": user_id, "moved": await service.merge(user_id, options.from_id)}
 
 
 @router.get("/users/{user_id}/intents")
 def user_intents(service: Served, user_id: PathId) -> UserIntents:
-    """γ: the user's intents, heaviest first, with the rated items behind each. None for an unknown user."""
+    """γ: the user's intents, heaviest first, with the items of theirs behind each. None for a stranger."""
     catalogue = service.follower.require().catalogue
     intents: list[UserIntent] = []
     if user := service.store.users([user_id]).get(user_id):

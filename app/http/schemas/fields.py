@@ -5,13 +5,16 @@ from difflib import get_close_matches
 from typing import Annotated
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
 
+from app.limits import MAX_CATEGORIES
+from ddcf_core import items
 from ddcf_core.errors import InputError
-from ddcf_core.limits import MAX_ID, MAX_TITLE
+from ddcf_core.limits import MAX_DESCRIPTION, MAX_ID, MAX_KIND, MAX_QUANTITY, MAX_TITLE
 from ddcf_core.times import parse_time
 
 EXACT_FLOATS = 2**53
+LARGEST_NUMBER = 2**63
 
 
 def check_names(given: Iterable[str], known: Collection[str], what: str = "field") -> None:
@@ -49,6 +52,20 @@ def _unescape(segment: str) -> str:
         raise ValueError("percent-encode the id as UTF-8, and a % in it as %25") from None
 
 
+def _attribute(value: object) -> object:
+    """By hand, as a union would give an error for each of its members."""
+    if isinstance(value, int | float):
+        if not abs(value) < LARGEST_NUMBER:
+            raise ValueError("give a finite number under 2⁶³, or text")
+    elif value is not None:
+        for text in value if isinstance(value, list) else [value]:
+            if not isinstance(text, str) or len(_storable(text)) > MAX_TITLE:
+                raise ValueError(
+                    f"give a number, a boolean, text up to {MAX_TITLE:,} long, or a list of texts"
+                )
+    return value
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -57,6 +74,16 @@ Storable = AfterValidator(_storable)
 OneOrMany = BeforeValidator(_as_list)
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_ID), Storable]
+Words = Annotated[str, Field(max_length=MAX_ID), Storable]
+Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), Storable]
+Categories = Annotated[list[Name], Field(max_length=MAX_CATEGORIES, fail_fast=True), OneOrMany]
+Attribute = Annotated[items.Attribute | None, PlainValidator(_attribute, items.Attribute | None)]
+Kind = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=MAX_KIND),
+    Storable,
+    Field(description="dislike, return and impression count against an item; any other is interest"),
+]
 Title = Annotated[str, Field(max_length=MAX_TITLE), Storable]
 Id = Annotated[Name, BeforeValidator(_digits, json_schema_input_type=Name | int)]
 # Only compared with known ids, so any text is harmless.
@@ -66,6 +93,7 @@ PathId = Annotated[Name, BeforeValidator(_unescape)]
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Stars = Annotated[Number, Field(ge=-1e9, le=1e9)]
+Quantity = Annotated[Number, Field(gt=0, le=MAX_QUANTITY)]
 Timestamp = Annotated[
     float,
     BeforeValidator(parse_time),

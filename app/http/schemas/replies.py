@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
+from ddcf_core.items import Attribute
 from ddcf_core.replies import IntentWeight, ListedItem, Mention
 
 
@@ -49,6 +50,9 @@ class Intents(TypedDict):
 class Item(Mention):
     categories: list[str]
     hidden: bool
+    description: str | None
+    attributes: dict[str, Attribute]
+    created_at: float | None
     intent: int | None
     intents: list[IntentWeight]
 
@@ -68,8 +72,29 @@ class Ratings(TypedDict):
     ratings: list[Rating]
 
 
+class Event(Mention):
+    kind: str
+    timestamp: float | None
+    quantity: float
+    order_id: str | None
+    event_id: str | None
+
+
+class Events(TypedDict):
+    user_id: str
+    total: int
+    events: list[Event]
+
+
+class Merged(TypedDict):
+    """`moved` counts the ratings and events that were new to the user."""
+
+    user_id: str
+    moved: int
+
+
 class Received(TypedDict):
-    """A rating changes nothing if it is a replay, or older than the standing one."""
+    """A replay changes nothing, nor does a rating that is older than the standing one."""
 
     received: int
     changed: int
@@ -78,6 +103,7 @@ class Received(TypedDict):
 class User(TypedDict):
     user_id: str
     ratings: int
+    events: int
 
 
 class Users(TypedDict):

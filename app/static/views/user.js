@@ -14,16 +14,17 @@ const FIRST_RATINGS = 3;
 const STRATEGIES = {
   weighted_average: "The best items over this user's own intents.",
   intent_mix: "Places are shared out by the mix, and filled to this user's taste.",
-  popular: "The model knows none of this user's ratings, so these are the most liked items.",
+  popular: "The model knows none of this user's items, so these are the most liked items.",
 };
 
 export default async function user(wanted) {
   const [names, { users }] = await Promise.all([intentNames(), get("users", { n: 200 })]);
   const id = wanted ?? users[0]?.user_id;
-  if (id === undefined) return empty("No users yet", "Store a rating, and its user appears here.");
-  const [{ intents }, { ratings, total }, standing] = await Promise.all([
+  if (id === undefined) return empty("No users yet", "Store a rating or an event, and its user appears here.");
+  const [{ intents }, { ratings, total }, events, standing] = await Promise.all([
     get(path`users/${id}/intents`),
     get(path`users/${id}/ratings`, { n: 1000 }),
+    get(path`users/${id}/events`, { n: 1 }),
     get(path`users/${id}/recommendations`, { n: 1 }),
   ]);
 
@@ -32,9 +33,9 @@ export default async function user(wanted) {
   const others = users.filter(({ user_id }) => user_id !== id);
   const another = () =>
     (location.hash = address("user", others[Math.floor(Math.random() * others.length)].user_id));
-  const lead = total
-    ? `${count(total, "rating")}, sorted into intents. Drag a slider and the list follows.`
-    : "No ratings under this id. Add an intent to steer the list all the same.";
+  const lead = total + events.total
+    ? `${sizeOf(total, events.total)}, sorted into intents. Drag a slider and the list follows.`
+    : "No ratings or events under this id. Add an intent to steer the list all the same.";
   return [
     heading(
       ["User ", h("bdi", {}, id)],
@@ -46,10 +47,15 @@ export default async function user(wanted) {
   ];
 }
 
+const sizeOf = (ratings, events) =>
+  [(ratings || !events) && count(ratings, "rating"), events && count(events, "event")]
+    .filter(Boolean)
+    .join(" and ");
+
 const findUsers = async (q) =>
-  (await get("users", { q, n: 8 })).users.map(({ user_id, ratings }) => ({
+  (await get("users", { q, n: 8 })).users.map(({ user_id, ratings, events }) => ({
     label: user_id,
-    note: count(ratings, "rating"),
+    note: sizeOf(ratings, events),
     href: address("user", user_id),
   }));
 
@@ -110,7 +116,7 @@ function steering(id, names, own, ratings, standing) {
   return columns(
     card(
       "Intents",
-      "What this user comes for, and the ratings that show it.",
+      "What this user comes for, and the items that show it.",
       mix.element,
       variety,
       h("footer", { class: "row" }, save, undo, remove, status),
@@ -120,7 +126,7 @@ function steering(id, names, own, ratings, standing) {
 }
 
 function evidence(intent, ratings) {
-  if (!intent?.items.length) return h("p", { class: "reasons" }, "None of their ratings is here yet.");
+  if (!intent?.items.length) return h("p", { class: "reasons" }, "None of their items is here yet.");
   const rated = (item) =>
     h(
       "span",

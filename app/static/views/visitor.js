@@ -11,8 +11,10 @@ import { empty, region } from "../parts/states.js";
 const OFFERED = 6;
 const rated = new Map(); // item id → {item, choice}. It outlasts a look at another view.
 
-/** Stars where the data has them; on any other scale, its two ends. */
-function choicesFor({ low, high }) {
+/** Stars where the data has them; on any other scale, its two ends; without ratings, two kinds of event. */
+function choicesFor(scale) {
+  if (!scale) return ["Dislike", "Like"].map((name) => ({ kind: name.toLowerCase(), face: name, name, short: name }));
+  const { low, high } = scale;
   if (high === 5)
     return [1, 2, 3, 4, 5].map((rating) => ({
       rating,
@@ -56,7 +58,7 @@ export default async function visitor() {
           type: "radio",
           name: `rating of ${item.item_id}`,
           "aria-label": choice.name,
-          checked: rated.get(item.item_id)?.choice.rating === choice.rating,
+          checked: rated.get(item.item_id)?.choice.name === choice.name,
           onchange: () => rate(item, choice),
         }),
         choice.face,
@@ -96,8 +98,8 @@ export default async function visitor() {
           )
         : h("p", { class: "muted" }, "None yet. Two or three are enough to start."),
     );
-    const ratings = [...rated].map(([item_id, { choice }]) => ({ item_id, rating: choice.rating }));
-    list.show({ method: "POST", path: "recommendations", body: { ratings, explain: true } });
+    const rows = [...rated].map(([item_id, { choice }]) => ({ item_id, rating: choice.rating, kind: choice.kind }));
+    list.show({ method: "POST", path: "recommendations", body: { [scale ? "ratings" : "events"]: rows, explain: true } });
   }
 
   offer();
