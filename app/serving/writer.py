@@ -59,17 +59,18 @@ class Writer:
 
     async def _drain(self) -> None:
         while self._queue:
-            rows = takewhile(lambda write: not callable(write.work), islice(self._queue, WRITES_PER_COMMIT))
-            works = [write.work for write in rows] or [self._queue[0].work]
+            works = []
             try:
                 await self._follower.catch_up()
+                rows = takewhile(lambda write: not callable(write.work), self._queue)
+                works = [write.work for write in islice(rows, WRITES_PER_COMMIT)] or [self._queue[0].work]
                 results = await self._threads.for_writes(self._commit, works)
             except BusyError as error:
                 results = [
                     error for write in self._queue if self._stopping() or write.deadline < time.monotonic()
                 ]
-            except Exception as error:
-                results = [error] * len(works)
+            except Exception as error:  # If not even a read works, none of them needs to find that out again.
+                results = [error] * len(works or self._queue)
             for result in results:
                 settle(self._queue.popleft().done, result)
 

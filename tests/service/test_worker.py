@@ -38,7 +38,7 @@ def ask(service, user):
 
 def count_calls(monkeypatch, target, name):
     calls, original = [], getattr(target, name)
-    monkeypatch.setattr(target, name, lambda *arguments: calls.append(arguments) or original(*arguments))
+    monkeypatch.setattr(target, name, lambda *args, **named: calls.append(args) or original(*args, **named))
     return calls
 
 
