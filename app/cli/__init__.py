@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from app.cli import data, demo, models, serve, train
+from app.cli import data, demo, models, serve, storage, train
 from ddcf_core.errors import DDCFError
 
 TRAIN_EXTRA = {"charset_normalizer", "clevercsv", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
@@ -49,7 +49,11 @@ main.add_command(data.import_)
 main.add_command(data.export)
 main.add_command(data.recommend)
 main.add_command(models.models)
-main.add_command(models.migrate)
+main.add_command(storage.migrate)
+main.add_command(storage.undo_import)
+main.add_command(storage.prune_events)
+main.add_command(storage.backup)
+main.add_command(storage.restore)
 main.add_command(serve.serve)
 main.add_command(demo.demo)
 main.add_command(train.train)

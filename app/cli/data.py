@@ -102,12 +102,14 @@ def import_(ratings: Path | None, items: Path | None, options: ReadOptions, any_
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def export(folder: Path) -> None:
-    """Write ratings.csv and items.csv, which `import` reads back."""
+    """Write ratings.csv, events.csv and items.csv, which `import` reads back."""
     from app.cli import exports
 
     with open_store(Settings.from_environment()) as store:
-        ratings, items = exports.export(store, every_user(store), folder)
-    click.echo(f"Wrote {ratings:,} ratings and {items:,} items to {folder}")
+        counts = exports.export(store, every_user(store), folder)
+    click.echo(
+        "Wrote {ratings:,} ratings, {events:,} events and {items:,} items to {}".format(folder, **counts)
+    )
 
 
 @click.command()

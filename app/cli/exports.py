@@ -1,16 +1,29 @@
 """The jobs that turn the whole database into files."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from app.cli.table_files import table_file
+from app.cli.table_files import Columns, table_file
 from ddcf_core.db import Store, User
 from ddcf_core.errors import InputError
+from ddcf_core.items import Item
 from ddcf_core.spreadsheet import join_categories
 
 RATING_COLUMNS = {"user_id": str, "item_id": str, "rating": float, "timestamp": float}
+EVENT_COLUMNS = {
+    "user_id": str,
+    "item_id": str,
+    "kind": str,
+    "timestamp": float,
+    "quantity": float,
+    "order_id": str,
+    "event_id": str,
+}
 ITEM_COLUMNS = {"item_id": str, "title": str, "categories": str, "hidden": bool}
 LIST_COLUMNS = {
     "user_id": str,
@@ -25,24 +38,65 @@ LISTED = itemgetter("item_id", "title", "score", "intent")
 USERS_PER_BATCH = 256
 
 
-def export(store: Store, users: Iterable[tuple[str, User]], folder: Path) -> tuple[int, int]:
-    """Write ratings.csv and items.csv, and count their rows."""
-    ratings_path, items_path = folder / "ratings.csv", folder / "items.csv"
-    empty = not store.search_items("", 1, hidden=True)
-    for path, columns in ((ratings_path, RATING_COLUMNS), (items_path, ITEM_COLUMNS)):
-        _check_replaceable(path, columns, empty)
-    count = 0
-    with table_file(ratings_path, RATING_COLUMNS) as ratings, table_file(items_path, ITEM_COLUMNS) as items:
-        for user_id, user in users:
-            item_ids, values, times = user.history[:3]
-            seconds = [int(time) if time.is_integer() else time for time in times or ()]
-            ratings([[user_id] * len(item_ids), item_ids, values, seconds])
-            count += len(item_ids)
-        present = [item for item in store.items()[1] if not item.deleted]
-        rows = [(item.id, item.title, join_categories(item.categories), item.hidden) for item in present]
-        if rows:
-            items(list(zip(*rows, strict=True)))
-    return count, len(rows)
+def export(store: Store, users: Iterable[tuple[str, User]], folder: Path) -> dict[str, int]:
+    """Write ratings.csv, events.csv and items.csv, all or none, and count the rows of each."""
+    present = [item for item in store.items()[1] if not item.deleted]
+    item_columns, item_cells = _item_table(present)
+    tables: dict[str, tuple[Mapping[str, type], Iterable[Columns]]] = {
+        "ratings": (RATING_COLUMNS, _rating_parts(users)),
+        "events": (EVENT_COLUMNS, _event_parts(store)),
+        "items": (item_columns, [item_cells]),
+    }
+    for name, columns in zip(tables, (RATING_COLUMNS, EVENT_COLUMNS, ITEM_COLUMNS), strict=True):
+        _check_replaceable(folder / f"{name}.csv", columns, with_nothing=not present)
+    counts = dict.fromkeys(tables, 0)
+    with ExitStack() as files:
+        for name, (header, parts) in tables.items():
+            write = files.enter_context(table_file(folder / f"{name}.csv", header))
+            for part in parts:
+                write(part)
+                counts[name] += len(part[0])
+    return counts
+
+
+def _rating_parts(users: Iterable[tuple[str, User]]) -> Iterator[Columns]:
+    for user_id, user in users:
+        item_ids, values, times = user.history[:3]
+        yield [[user_id] * len(item_ids), item_ids, values, _plain(times or ())]
+
+
+def _event_parts(store: Store) -> Iterator[Columns]:
+    for events in store.all_events():
+        users, items, kinds, times, quantities, orders, ids, _ = zip(*events, strict=True)
+        yield [users, items, kinds, _plain(times), _plain(quantities), orders, ids]
+
+
+def _item_table(items: Sequence[Item]) -> tuple[dict[str, type], Columns]:
+    """Past the first four, only the columns that some item has."""
+    columns: dict[str, type] = {**ITEM_COLUMNS}
+    cells: list[Sequence[Any]] = [
+        [item.id for item in items],
+        [item.title for item in items],
+        [join_categories(item.categories) for item in items],
+        [item.hidden for item in items],
+    ]
+    more: list[tuple[str, type, Sequence[Any]]] = [
+        ("description", str, [item.description for item in items]),
+        ("created_at", float, _plain([item.created_at for item in items])),
+    ]
+    for name in sorted({name for item in items for name in item.attributes}):
+        values = [item.attributes.get(name) for item in items]
+        more.append((name, str, [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]))
+    for name, kind, column in more:
+        if any(column):
+            columns[name] = kind
+            cells.append(column)
+    return columns, cells
+
+
+def _plain(numbers: Iterable[float | None]) -> list[float | None]:
+    """Whole numbers without their `.0`."""
+    return [number and (int(number) if number % 1 == 0 else number) for number in numbers]
 
 
 def _check_replaceable(path: Path, columns: Iterable[str], with_nothing: bool) -> None:
@@ -50,8 +104,8 @@ def _check_replaceable(path: Path, columns: Iterable[str], with_nothing: bool) -
     if not path.exists():
         return
     with path.open("rb") as file:
-        header, has_rows = file.readline(1000).rstrip(), bool(file.read(1))
-    if header != ",".join(columns).encode():
+        header, has_rows = file.readline(1_000_000).rstrip(), bool(file.read(1))
+    if not (header + b",").startswith(",".join([*columns, ""]).encode()):
         raise InputError(f"{path} is not an earlier export, so it was left alone. Choose another folder.")
     if has_rows and with_nothing:
         raise InputError(f"The database is empty, so {path} was left alone. Check DDCF_HOME.")

@@ -1,7 +1,8 @@
-"""Commands for model versions and the schema."""
+"""Commands for model versions."""
 
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -54,25 +55,37 @@ def activate(model_id: str) -> None:
 @click.option("--keep", type=click.IntRange(0), default=0, help="Also keep this many of the newest others.")
 def prune(keep: int) -> None:
     """Delete every model but the active one."""
+    from ddcf_core.db import DiskFullError, Store
+
     settings = Settings.from_environment()
-    with open_store(settings) as store:
+    try:
+        store = open_store(settings)
+    except DiskFullError:
+        store = Store.open(settings.home, settings.database_url, alone=True)
+    with store:
         active, recorded = store.active_model(), [record.id for record in store.models()]
         if active and not (settings.models / active).is_dir():
             raise InputError(f"The active model {active} is not in {settings.models}. Check DDCF_HOME.")
-        others = [model_id for model_id in recorded if model_id != active]
-        # The record goes first, so that nothing can activate a folder that is half gone.
-        doomed = [settings.models / model_id for model_id in others[keep:] if store.remove_model(model_id)]
-    # With no active model this may be the wrong database, to which every folder would be a stray.
-    if active:
-        doomed += [
-            path for path in settings.models.iterdir() if path.name not in recorded and _abandoned(path)
-        ]
-    for folder in doomed:
-        if folder.exists():
-            shutil.rmtree(folder)
-        click.echo(f"Deleted {folder.name}")
-    if not doomed:
+        # With no active model this may be the wrong database, to which every folder would be a stray.
+        folders = settings.models.iterdir() if active else ()
+        strays = [path for path in folders if path.name not in recorded and _abandoned(path)]
+        others = [model_id for model_id in recorded if model_id != active][keep:]
+        for folder in strays:
+            _delete(folder)
+        store.remove_models(others, lambda model_id: _delete(settings.models / model_id))
+        store.prune_news()
+    if not (strays or others):
         click.echo("Nothing to delete.")
+
+
+def _delete(folder: Path) -> None:
+    """It loses its name first, so that a backup never takes a part of it for the whole."""
+    if folder.exists():
+        doomed = folder
+        with suppress(OSError):  # A full disk may have no room even for a name.
+            doomed = folder.rename(folder.with_name(f".{folder.name}.deleted"))
+        shutil.rmtree(doomed)
+    click.echo(f"Deleted {folder.name}")
 
 
 def _abandoned(path: Path) -> bool:
@@ -86,10 +99,3 @@ def _abandoned(path: Path) -> bool:
         )
     except FileNotFoundError:
         return False  # A running training has just renamed it.
-
-
-@click.command()
-def migrate() -> None:
-    """Create or upgrade the database's tables."""
-    with open_store(Settings.from_environment(), migrate=True):
-        click.echo("The database is up to date.")

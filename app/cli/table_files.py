@@ -11,7 +11,8 @@ from typing import Any
 from ddcf_core.errors import InputError
 from ddcf_core.spreadsheet import escape
 
-Write = Callable[[Sequence[Sequence[Any]]], None]  # Takes some rows, as one sequence for each column.
+Columns = Sequence[Sequence[Any]]  # Some rows, as one sequence for each column.
+Write = Callable[[Columns], None]
 ROW_GROUP = 100_000
 
 
@@ -21,11 +22,17 @@ def table_file(path: Path, columns: Mapping[str, type]) -> Iterator[Write]:
     writer = {".csv": _csv, ".parquet": _parquet}.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"Cannot tell the format of {path}. Give a name that ends in .csv or .parquet.")
+    with whole_file(path) as unfinished, writer(unfinished, columns) as write:
+        yield write
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A file to write, which takes that name only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with writer(unfinished, columns) as write:
-            yield write
+        yield unfinished
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
@@ -40,7 +47,7 @@ def _csv(path: Path, columns: Mapping[str, type]) -> Iterator[Write]:
         writer = csv.writer(file)
         writer.writerow(columns)
 
-        def write(part: Sequence[Sequence[Any]]) -> None:
+        def write(part: Columns) -> None:
             formatted = (
                 map(cell, values) if cell else values for cell, values in zip(formats, part, strict=True)
             )
@@ -63,7 +70,7 @@ def _parquet(path: Path, columns: Mapping[str, type]) -> Iterator[Write]:
             writer.write_table(pa.Table.from_batches(pending))
             pending.clear()
 
-    def write(part: Sequence[Sequence[Any]]) -> None:
+    def write(part: Columns) -> None:
         pending.append(pa.record_batch(list(part), schema=schema))
         if sum(map(len, pending)) >= ROW_GROUP:
             flush()

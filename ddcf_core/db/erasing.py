@@ -25,9 +25,10 @@ EVENTS_OF_ITEM = (
     f"""SELECT {EVENT_KEY} FROM users CROSS JOIN events
     WHERE id >= :from_user AND user_id = id AND item_id = :item_id ORDER BY id""",
 )
+IS_OLD = "happened_at > 0 AND happened_at < :before"
 OLD_EVENTS = f"""
     SELECT {EVENT_KEY} FROM events
-    WHERE (user_id, item_id) >= (:from_user, :from_item) AND happened_at > 0 AND happened_at < :before
+    WHERE (user_id, item_id) >= (:from_user, :from_item) AND {IS_OLD}
     ORDER BY user_id, item_id"""
 NOTE_DELETION = """
     INSERT INTO deletions VALUES (:user_id, :item_id, {greatest}(:now, :latest), :latest)
@@ -102,9 +103,13 @@ class ErasingQueries(Queries):
                 _delete_events(session, session.run(query, from_user="").all())
         return True
 
-    def prune_events(self, before: float) -> int:
+    def prune_events(self, before: float, dry_run: bool = False) -> int:
         """Drop the dated events before that time, and the users who had nothing else. Counts the events."""
-        return self._thin_out(OLD_EVENTS, least=1, pruning=True, before=round(before * MICROSECONDS))
+        given = {"before": round(before * MICROSECONDS)}
+        if dry_run:
+            with self._db.reading(patient=True) as session:
+                return int(session.value(f"SELECT count(*) FROM events WHERE {IS_OLD}", **given))
+        return self._thin_out(OLD_EVENTS, least=1, pruning=True, **given)
 
     def _thin_out(self, query: str, least: int, pruning: bool = False, **given: Any) -> int:
         """Delete what the query finds, a chunk in each turn, while it finds at least so many."""

@@ -29,7 +29,7 @@ def is_current(database: Database) -> bool:
     return revision == REVISION
 
 
-def upgrade(database: Database) -> None:
+def upgrade(database: Database, revision: str = REVISION) -> None:
     """All or nothing, and safe when several processes start at once."""
     from alembic.config import Config
 
@@ -45,4 +45,4 @@ def upgrade(database: Database) -> None:
             )
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)

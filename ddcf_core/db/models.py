@@ -1,5 +1,6 @@
 """The models' records, and the names given to their intents."""
 
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -65,13 +66,17 @@ class ModelQueries(Queries):
                 raise UnknownModelError(model_id)
             session.run(update(state).values(active_model=model_id))
 
-    def remove_model(self, model_id: str) -> bool:
-        """Remove the record, unless the model is active. Only then may its folder go."""
-        with self._db.writing() as session:
-            if session.value(select(state.c.active_model)) == model_id:
-                return False
-            session.run(delete(models).where(models.c.id == model_id))
-        return True
+    def remove_models(self, model_ids: Sequence[str], delete_files: Callable[[str], object]) -> None:
+        """Remove all but the active one. Nothing can activate a model while its files go.
+
+        They go before the records do, since on a full disk that makes the room for the commit.
+        """
+        with self._db.writing(patient=True) as session:
+            active = session.value(select(state.c.active_model))
+            doomed = [model_id for model_id in model_ids if model_id != active]
+            for model_id in doomed:
+                delete_files(model_id)
+            session.run(delete(models).where(models.c.id.in_(doomed)))
 
     def intent_names(self) -> dict[str, str]:
         with self._db.reading() as session:

@@ -1,14 +1,22 @@
 """PostgreSQL, through psycopg 3."""
 
 import math
+import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.errors import DiskFull, InsufficientPrivilege, LockNotAvailable, ReadOnlySqlTransaction
+from psycopg.errors import (
+    ConnectionTimeout,
+    DiskFull,
+    InsufficientPrivilege,
+    LockNotAvailable,
+    ProgramLimitExceeded,
+    ReadOnlySqlTransaction,
+)
 from sqlalchemy import Connection, create_engine
 
 from ddcf_core.db.database import (
@@ -26,6 +34,10 @@ from ddcf_core.db.database import (
 from ddcf_core.errors import InputError
 
 ANSWER_WAIT = 3  # Seconds before a silent server counts as down.
+PROBE_WAIT = 1  # Further seconds in which a new connection may show that it is only busy.
+RECOVERY_WAIT = 0.25
+SILENT = f"no answer within {ANSWER_WAIT} s"
+PREPARE_AFTER = 5  # Runs of a statement, as by default.
 WRITERS_LOCK = 0x44444346  # "DDCF"
 COLLATION = {"text": 'COLLATE "C"'}
 
@@ -33,26 +45,69 @@ COLLATION = {"text": 'COLLATE "C"'}
 class Impatient(psycopg.Connection[Any]):
     """Gives up on a server that hangs with its socket open, which no libpq setting does."""
 
-    patience: float = ANSWER_WAIT
+    patience: float = ANSWER_WAIT  # Seconds, for as long as the server shows that it is only busy.
+    watch: "Watch | None" = None
 
     def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().wait(self._until(gen, time.monotonic() + self.patience), *args, **kwargs)
+        return super().wait(self._patiently(gen), *args, **kwargs)
 
-    def _until(self, steps: Generator[Any, Any, Any], deadline: float) -> Generator[Any, Any, Any]:
+    def _patiently(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        began = checked = time.monotonic()
         try:
             waiting_for = next(steps)
-            while (ready := (yield waiting_for)) or time.monotonic() < deadline:
+            while True:
+                ready = yield waiting_for
+                if not ready and self.patience < math.inf and time.monotonic() > checked + ANSWER_WAIT:
+                    checked = time.monotonic()
+                    if not (self.watch and self.watch.answers(PROBE_WAIT)) or checked > began + self.patience:
+                        break
                 waiting_for = steps.send(ready)
         except StopIteration as end:
             return end.value
         self.pgconn.finish()
-        raise psycopg.OperationalError(f"no answer within {self.patience} s")
+        raise ConnectionTimeout(SILENT)
 
     @classmethod
     def of(cls, connection: Connection) -> Self:
         driver = connection.connection.driver_connection
         assert isinstance(driver, cls)
         return driver
+
+
+class Watch:
+    """Knows when the server has fallen silent, so that calls fail at once instead of queueing up."""
+
+    def __init__(self, ping: Callable[[], None]) -> None:
+        self._ping, self._starting = ping, threading.Lock()
+        self._probe: threading.Thread | None = None
+        self._probe_began = 0.0
+        self.is_silent = False
+
+    def answers(self, wait: float) -> bool:
+        """Whether a new connection works, within `wait` seconds from the start of the attempt under way."""
+        with self._starting:
+            if not (self._probe and self._probe.is_alive()):
+                self._probe, self._probe_began = (
+                    threading.Thread(target=self._try, daemon=True),
+                    time.monotonic(),
+                )
+                self._probe.start()
+            probe, deadline = self._probe, self._probe_began + wait
+        probe.join(max(deadline - time.monotonic(), 0))
+        self.is_silent |= probe.is_alive()
+        return not self.is_silent
+
+    def _try(self) -> None:
+        try:
+            self._ping()
+        except psycopg.Error as error:
+            self.is_silent = isinstance(error, ConnectionTimeout)  # A refusal is an answer, and a quick one.
+        else:
+            self.is_silent = False
+
+    def check(self) -> None:
+        if self.is_silent and not self.answers(RECOVERY_WAIT):
+            raise ConnectionTimeout(SILENT)
 
 
 class PostgreSQL(Database):
@@ -87,23 +142,50 @@ class PostgreSQL(Database):
             )
         self._options: dict[str, Any] = {"connect_timeout": ANSWER_WAIT, "application_name": "ddcf", **given}
         self._options["client_encoding"] = "utf8"
+        self._watch = Watch(lambda: self._open(autocommit=True).close())
         engine = create_engine(
             "postgresql+psycopg://",
-            creator=lambda: Impatient.connect(**self._options),
+            creator=lambda: self._connect(autocommit=False),
             pool_pre_ping=True,
             max_overflow=-1,
         )
         outages = (psycopg.OperationalError, psycopg.InterfaceError, psycopg.InternalError)
         super().__init__(engine, (*outages, InsufficientPrivilege, ReadOnlySqlTransaction))
 
-    def _connect(self) -> Impatient:
-        return Impatient.connect(**self._options, autocommit=True)
+    def _open(self, autocommit: bool) -> Impatient:
+        connection = Impatient.connect(**self._options, autocommit=True, prepare_threshold=None)
+        try:
+            # A pooler makes up the process id, and may run each transaction on another server connection.
+            if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+                connection.prepare_threshold = PREPARE_AFTER
+            connection.autocommit = autocommit
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _connect(self, autocommit: bool = True) -> Impatient:
+        self._watch.check()
+        try:
+            connection = self._open(autocommit)
+        except ConnectionTimeout:
+            self._watch.is_silent = True
+            raise
+        connection.watch = self._watch
+        return connection
+
+    def fetch(self, template: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        if self._watch.is_silent:
+            with self.explained():
+                self._watch.check()
+        return super().fetch(template, **parameters)
 
     @contextmanager
     def _session(self, patient: bool) -> Iterator[Connection]:
+        self._watch.check()
         with self.engine.connect() as connection:
             driver = Impatient.of(connection)
-            driver.patience = float("inf") if patient else ANSWER_WAIT
+            driver.patience = math.inf if patient else ANSWER_WAIT
             try:
                 yield connection
             finally:
@@ -127,6 +209,10 @@ class PostgreSQL(Database):
             return DiskFullError("PostgreSQL's disk is full, so nothing was written. Free some space there.")
         if isinstance(error, LockNotAvailable):
             return BusyError(BUSY)
+        if isinstance(error, ProgramLimitExceeded):
+            return StorageError(
+                "An event's ids and kind are over PostgreSQL's limit of 2,600 bytes together."
+            )
         cause = " ".join(str(error).partition("\n")[0].split())
         return StorageError(
             f"The database is unavailable ({cause}). "

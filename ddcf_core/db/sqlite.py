@@ -54,8 +54,9 @@ class SQLite(Database):
         "begin_snapshot": "BEGIN",
     }
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, alone: bool = False) -> None:
+        self._path, self._alone = path, alone
+        self._only: sqlite3.Connection | None = None
         # Before 3.51.3, SQLite is reported to corrupt a file that two connections write and checkpoint
         # at once. Checkpoints run inside COMMIT, so one lock around each transaction rules that out.
         self._turn = FileLock(f"{path}.lock")
@@ -71,8 +72,13 @@ class SQLite(Database):
         path.parent.mkdir(parents=True, exist_ok=True)
 
     def _connect(self) -> sqlite3.Connection:
+        if self._only:
+            return self._only
         connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
         try:
+            if self._alone:  # The log's index then lives in memory, not in a file.
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+                self._only = connection
             connection.executescript(SETTINGS)
             if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
                 with self._taking_turn(LOCK_WAIT):
@@ -103,7 +109,7 @@ class SQLite(Database):
 
     def _explain(self, error: BaseException) -> StorageError:
         name = getattr(error, "sqlite_errorname", "")
-        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE") or (
+        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMSIZE") or (
             getattr(error, "errno", None) == errno.ENOSPC
         ):
             return DiskFullError(
@@ -143,6 +149,11 @@ class SQLite(Database):
                 driver.executemany(
                     f"INSERT INTO {table} ({','.join(shape)}) VALUES {','.join([row] * count)}", parts
                 )
+
+    def copy_to(self, path: Path) -> None:
+        """Unlike SQLite's backup, which starts over at every write, this ends beside a busy server."""
+        with self.explained(), closing(self._connect()) as connection:
+            connection.execute("VACUUM INTO ?", [str(path)])
 
     def analyse(self, session: Session, *tables: str) -> None:
         """Nothing: every query follows a key, so the planner needs no statistics."""

@@ -24,7 +24,7 @@ from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
 
 
-def locate(home: Path, url: str | None) -> Database:
+def locate(home: Path, url: str | None, alone: bool = False) -> Database:
     scheme, _, rest = (url or "").partition("://")
     if re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme):
         from ddcf_core.db.postgres import PostgreSQL
@@ -34,9 +34,9 @@ def locate(home: Path, url: str | None) -> Database:
     from ddcf_core.db.sqlite import SQLite
 
     if not url:
-        return SQLite(home / "ddcf.db")
+        return SQLite(home / "ddcf.db", alone)
     if scheme == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
-        return SQLite(Path(rest[1:]).absolute())
+        return SQLite(Path(rest[1:]).absolute(), alone)
     raise InputError(
         "DDCF_DATABASE_URL must be postgresql://user:password@host:5432/name or sqlite:///path. "
         "Unset it to use the embedded database in DDCF_HOME."
@@ -66,9 +66,12 @@ class Store(
         [(self.deployment,)] = database.fetch("SELECT deployment FROM state")
 
     @classmethod
-    def open(cls, home: Path, url: str | None = None, *, migrate: bool = False) -> Self:
-        """The embedded database upgrades itself; PostgreSQL does so only when told to `migrate`."""
-        database = locate(home, url)
+    def open(cls, home: Path, url: str | None = None, *, migrate: bool = False, alone: bool = False) -> Self:
+        """The embedded database upgrades itself; PostgreSQL does so only when told to `migrate`.
+
+        `alone` opens the embedded one for one thread, and no other process, which needs no room on disk.
+        """
+        database = locate(home, url, alone)
         try:
             if not migrations.is_current(database):
                 if not (migrate or database.embedded):

@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 
 import pytest
@@ -63,3 +64,16 @@ def test_prune_with_the_wrong_database_deletes_nothing(ddcf):
     (ddcf.home / "ddcf.db").unlink()
     assert "Nothing to delete" in ddcf.run("models", "prune")
     assert folders(ddcf) == before
+
+
+def test_prune_frees_the_room_that_it_needs(ddcf):
+    """A limit on the size of files stands in for a full disk, but freeing room does not lift it."""
+    first = active(ddcf)
+    add_twin(ddcf, "second")
+    with ddcf.spawn(
+        "models", "prune", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    ) as process:
+        output = process.communicate()[0]
+    assert ("Deleted second" in output, folders(ddcf)) == (True, {first}), output
+    ddcf.run("models", "prune")
+    assert len(ddcf.run("models", "list").splitlines()) == 2

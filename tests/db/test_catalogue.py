@@ -1,7 +1,9 @@
 import pytest
 
 from ddcf_core.db import Rating, UnknownModelError
+from ddcf_core.errors import InputError
 from ddcf_core.items import Item, ItemEdit
+from ddcf_core.limits import MAX_ATTRIBUTES
 from tests.db.helpers import standing
 
 
@@ -64,7 +66,7 @@ def test_search_filters_before_paging(store):
         return [item.id for item in store.search_items("film", 2, **filters)]
 
     assert found() == ["a", "c"]
-    assert found(exclude=["a"], hidden=True) == ["b", "c"]
+    assert found(exclude=["a", "\0"], hidden=True) == ["b", "c"]
     assert found(categories=["War", "Comédie"], hidden=True) == ["a", "b"]
     assert found(categories=["Com"]) == []
     assert store.titles(["b", "z"]) == {"b": "Film"}
@@ -79,7 +81,9 @@ def test_models_are_recorded_activated_and_removed(store):
     ]
     assert store.active_model() is None
     store.activate_model("old")
-    assert (store.remove_model("old"), store.remove_model("new")) == (False, True)
+    deleted = []
+    store.remove_models(["old", "new"], deleted.append)
+    assert deleted == ["new"]
     with pytest.raises(UnknownModelError):
         store.activate_model("new")
     assert store.active_model() == store.revisions([])[0].active_model == "old"
@@ -93,3 +97,28 @@ def test_renaming_an_intent_shows_in_the_state(store):
     assert store.revisions([])[0].names != before
     store.rename_intent("k", None)
     assert store.intent_names() == {}
+
+
+def test_attributes_merge_by_key_and_keep_their_types(store):
+    attributes = {"price": 4.5, "stock": 1, "sale": True, "code": "007", "tags": ["a", "b"]}
+    store.edit_item(ItemEdit("a", "Mug", description="Blue", attributes=attributes, created_at=1.7e9))
+    item, _ = store.edit_item(ItemEdit("a", attributes={"price": None, "stock": True, "new": 2}))
+    assert store.item("a") == item
+    assert (item.title, item.description, item.created_at) == ("Mug", "Blue", 1.7e9)
+    assert repr(store.item("a").attributes) == repr(
+        {"stock": True, "sale": True, "code": "007", "tags": ["a", "b"], "new": 2}
+    )
+    assert store.edit_items([ItemEdit("a", attributes={"stock": 1})]) == 1
+    item, _ = store.edit_item(ItemEdit("a", attributes={"only": 1}, whole_attributes=True))
+    assert (item.attributes, item.description) == ({"only": 1}, "Blue")
+
+
+def test_a_bulk_edit_is_in_order_and_all_or_nothing(store):
+    edits = [ItemEdit("a", "Mug"), ItemEdit("b"), ItemEdit("a", hidden=True)]
+    assert (store.edit_items(edits), store.edit_items(edits)) == (2, 0)
+    before = store.items()
+    assert before[1] == [Item("a", "Mug", hidden=True), Item("b")]
+    too_many = dict.fromkeys(map(str, range(MAX_ATTRIBUTES + 1)), 1)
+    with pytest.raises(InputError, match="limit"):
+        store.edit_items([ItemEdit("c"), ItemEdit("a", attributes=too_many)])
+    assert store.items() == before

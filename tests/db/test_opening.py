@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -10,7 +11,7 @@ from alembic.script import ScriptDirectory
 
 from ddcf_core.db import Rating, StorageError, Store, migrations, tables
 from ddcf_core.errors import InputError
-from harness.processes import free_port
+from harness.processes import eventually, free_port
 
 
 def test_the_migrations_build_the_tables(store):
@@ -92,10 +93,32 @@ def test_a_hung_or_stopped_server_is_an_error_until_it_is_back(tmp_path, own_pos
         assert store.revisions(["u"])[1].keys() == {"u"}
         assert store.rate([[Rating("u", "b", 5)]]) == [1]
 
-        with own_postgres.hung(), pytest.raises(StorageError, match="unavailable"):
-            store.revisions(["u"])
+        with own_postgres.hung():
+            with pytest.raises(StorageError, match="unavailable"):
+                store.revisions(["u"])
+            # From now on no call goes to the server, or these would take ten minutes.
+            for call in [store.models, lambda: store.users(["u"]), lambda: store.forget("u")] * 70:
+                with pytest.raises(StorageError, match="unavailable"):
+                    call()
+        assert eventually(lambda: answers(store))
         own_postgres.stop()
         with pytest.raises(StorageError, match="unavailable"):
             store.rate([[Rating("u", "c", 5)]])
         own_postgres.start()
         assert sorted(store.users(["u"])["u"].history.item_ids) == ["a", "b"]
+
+
+def answers(store):
+    with suppress(StorageError):
+        return store.revisions([])
+
+
+def test_a_write_gives_up_its_wait_at_its_deadline(store):
+    def write():
+        with store.within(0.05):
+            return store.write([[Rating("u", "a", 5)]])
+
+    with ThreadPoolExecutor(1) as pool:
+        with store._db.writing(patient=True), pytest.raises(StorageError, match="is writing"):
+            pool.submit(write).result(timeout=20)
+        assert pool.submit(write).result() == [1]

@@ -3,12 +3,15 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from ddcf_core.db import Rating, migrations
+from ddcf_core.db.store import locate
 from harness.product import Deployment
 
 RELEASED = Path(__file__).with_name("released")
@@ -21,7 +24,6 @@ def released(tmp_path, database_url):
     if database_url:
         with psycopg.connect(database_url) as connection:
             connection.execute((RELEASED / "postgres.sql").read_text("utf-8"))
-        deployment.run("migrate")
     else:
         with closing(sqlite3.connect(deployment.home / "ddcf.db")) as connection:
             connection.executescript((RELEASED / "sqlite.sql").read_text("utf-8"))
@@ -42,7 +44,22 @@ def assert_holds(answer, expected, place):
 
 
 def test_it_gives_the_same_answers(released):
-    with released.serve() as service:
+    released.run("migrate")
+    assert_answers_as_before(released)
+
+
+def test_its_backup_leaves_it_as_it_is_and_restores(released, tmp_path):
+    released.run("backup", tmp_path / "backup")
+    database = locate(released.home, released.settings.database_url)
+    with closing(database), database.reading() as session:
+        assert migrations.stored_revision(session.connection) == "0001"
+    restored = Deployment(tmp_path / "restored")
+    restored.run("restore", tmp_path / "backup")
+    assert_answers_as_before(restored)
+
+
+def assert_answers_as_before(deployment):
+    with deployment.serve() as service:
         for method, path, body, expected in json.loads((RELEASED / "answers.json").read_text()):
             answer = service.http.request(method, path, json=body).json()
             if path.startswith("/users/") and "explain" in f"{path} {body}":
@@ -61,3 +78,17 @@ def test_its_files_are_still_known_and_undo_nothing(released):
         released.run("import", RELEASED / "ratings.csv", "--items", RELEASED / "items.csv")
         assert (dict(store.all_users()), store.items()) == before
         assert "7" not in before[0]  # Forgotten.
+
+
+def test_its_ratings_dated_in_the_future_block_nothing(released):
+    """Item 5's still stands, item 6's was deleted, and user 7 was forgotten with one."""
+    with released.store() as store:
+        assert store.revisions([])[0].scale == (1, 5)
+        assert store.load_log().lasts.max() < time.time() + 86_400
+        writes = [
+            [Rating("2", "5", 4, 1.7e9)],
+            [Rating("2", "6", 4, 1.7e9)],
+            [Rating("7", "6", 4, time.time())],
+        ]
+        assert store.write(writes) == [1, 1, 1]
+        assert store.write([[Rating("2", "5", 1, 1.6e9)]]) == [0]
