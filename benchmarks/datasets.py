@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ddcf_core.events import Log
-from training.files import read_items, read_ratings
+from training.files import Files
 
 FILES = {
     "yahoo-r3": "ratings.csv",
@@ -22,11 +22,13 @@ data_argument = click.argument("data", type=click.Path(exists=True, file_okay=Fa
 
 
 def ratings_of(data: Path, name: str) -> Log:
-    return Log.of(read_ratings(data / name / FILES[name]).table())
+    return Files([data / name / FILES[name]]).log()
 
 
 def genres_of_ml_1m(data: Path) -> dict[str, set[str]]:
-    return {item: set(genres or ()) for item, _, genres, *_ in read_items(data / "ml-1m" / "movies.dat").rows}
+    return {
+        item.id: set(item.categories or ()) for item in Files([], [data / "ml-1m" / "movies.dat"]).items()
+    }
 
 
 def row(*cells: object) -> None:

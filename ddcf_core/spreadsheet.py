@@ -3,11 +3,23 @@
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from ddcf_core.items import Attribute
 
 # Apostrophes that the text already has in front count too, or `'=1` and an escaped `=1` would look alike.
 FORMULA = re.compile(r"'*[=+\-@]")
 NO_CATEGORY = ("", "(no genres listed)", "\\N")
+NO_ID = ("NULL", "null", "nan", "NaN", "\\N", "None", "<NA>", "(not set)")  # `NA` may well be an id.
+NO_VALUE = {"", "na", "n/a", "#n/a", "nat", "-", *map(str.lower, NO_ID)}
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+DECIMAL_ID = re.compile(r"-?\d+\.0")  # As a data frame writes a column of integers with gaps.
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+ITEM_FIELDS = ("item_id", "title", "categories", "hidden", "description", "created_at")
+ATTRIBUTE_PREFIX = "attributes."  # Before a name that is to be taken as it stands.
 
 
 def is_padded(text: str) -> bool:
@@ -15,9 +27,15 @@ def is_padded(text: str) -> bool:
     return inner != inner.strip()
 
 
-def escape(text: str) -> str:
+def is_misleading(text: str) -> bool:
+    """Whether import would take this id for a guest, an integer or a rounded number."""
+    inner = text.strip("'")
+    return inner in NO_ID or bool(DECIMAL_ID.fullmatch(inner) or ROUNDED_ID.fullmatch(inner))
+
+
+def escape(text: str, is_id: bool = False) -> str:
     """Keep a formula from running, and spaces at either end from being taken for stray ones."""
-    if is_padded(text):
+    if is_padded(text) or ((is_id or text.startswith("'")) and is_misleading(text)):
         return f"'{text}'"
     return f"'{text}" if FORMULA.match(text) else text
 
@@ -25,7 +43,7 @@ def escape(text: str) -> str:
 def unescape(text: str) -> str:
     if not text.startswith("'"):
         return text
-    if is_padded(text) and text.endswith("'"):
+    if (is_padded(text) or is_misleading(text)) and text.endswith("'"):
         return text[1:-1]
     return text[1:] if FORMULA.match(text) else text
 
@@ -55,3 +73,62 @@ def leaves(value: object) -> list[str]:
     if isinstance(value, dict):
         return leaves(value.get("name"))
     return [] if value is None else [str(value)]
+
+
+def read_number(text: str) -> float:
+    """With a decimal point or comma, and thousands marked in any way that leaves no doubt."""
+    if (grouped := GROUPED.fullmatch(text)) and not NUMBER.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    elif grouped and grouped[1] == ",":
+        raise ValueError("may be a decimal or thousands; use a point, or no sign")
+    if len(text) > 100 or not NUMBER.fullmatch(text):
+        raise ValueError("is not a number")
+    return float(text.replace(",", ".").replace("−", "-"))
+
+
+def attribute_name(header: str) -> str:
+    """A name that a filter can use: "In stock?" is `in_stock`."""
+    if header.startswith(ATTRIBUTE_PREFIX):
+        return header.removeprefix(ATTRIBUTE_PREFIX)
+    name = header.partition(":")[0]
+    return name if name.isidentifier() else "_".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+def attribute_values(cells: Sequence[str]) -> list[Attribute | None]:
+    """A column is text, unless all its cells are JSON, numbers, truth values or lists."""
+    distinct = {*cells}
+    readers: list[Callable[[str], Attribute]] = [_from_json, _from_amount, lambda cell: TRUTH[cell.lower()]]
+    if any(re.search(r"\w\|\w|^\[['\"].*\]$", cell) for cell in distinct):
+        readers.append(lambda cell: list(split_categories(cell)))
+    for read in readers:
+        with suppress(ValueError, KeyError, RecursionError):
+            if values := {cell: read(cell) for cell in distinct if cell.lower() not in NO_VALUE}:
+                return [values.get(cell) for cell in cells]
+    return [None if cell in ("", *NO_ID) else cell for cell in cells]
+
+
+def _from_json(cell: str) -> Attribute:
+    value = json.loads(cell)
+    if isinstance(value, list):
+        return leaves(value)
+    if not isinstance(value, str | int | float) or (not isinstance(value, str) and not abs(value) < 2**63):
+        raise ValueError(cell)
+    return value
+
+
+def _from_amount(cell: str) -> Attribute:
+    """Also a price with its sign. Digits with a zero in front are a code."""
+    text = cell.strip("$€£¥₹ \xa0")
+    if re.match(r"\+|0\d", text) or not abs(value := read_number(text)) < 1e15:
+        raise ValueError(cell)
+    return int(value) if value.is_integer() else value
+
+
+def attribute_column(name: str, values: Sequence[Attribute | None]) -> tuple[str, list[str]]:
+    """A header and cells that read back as these: plain where they can be, and else JSON."""
+    header = name if attribute_name(name) == name and name not in ITEM_FIELDS else ATTRIBUTE_PREFIX + name
+    exact = ["" if value is None else json.dumps(value, ensure_ascii=False) for value in values]
+    plain = [value if isinstance(value, str) else cell for value, cell in zip(values, exact, strict=True)]
+    if attribute_values(plain) != list(values):
+        return escape(header), exact
+    return escape(header), [cell if NUMBER.fullmatch(cell) else escape(cell) for cell in plain]

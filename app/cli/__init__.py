@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from app.cli import data, demo, models, serve, storage, train
+from app.cli import data, demo, imports, models, serve, storage, train
 from ddcf_core.errors import DDCFError
 
-TRAIN_EXTRA = {"charset_normalizer", "clevercsv", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
+TRAIN_EXTRA = {"chardet", "clevercsv", "ijson", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
 
 
 class Commands(click.Group):
@@ -45,7 +45,7 @@ def main() -> None:
     """
 
 
-main.add_command(data.import_)
+main.add_command(imports.import_)
 main.add_command(data.export)
 main.add_command(data.recommend)
 main.add_command(models.models)

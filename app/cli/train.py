@@ -1,4 +1,4 @@
-"""Commands that learn from ratings."""
+"""Commands that learn from ratings and events."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.cli.data import FILE, file_options, import_files, open_store
+from app.cli.data import FILE, open_store
+from app.cli.imports import file_arguments, import_files
 from app.settings import Settings
 
 if TYPE_CHECKING:
-    from training.files import ReadOptions
+    from training.files import Files
 
 preset_option = click.option(
     "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
@@ -22,21 +23,17 @@ config_option = click.option("--config", type=FILE, help="A TOML file of setting
 
 
 @click.command()
-@click.argument("ratings", type=FILE, required=False)
-@click.option("--items", type=FILE, help="A file of titles and categories.")
 @preset_option
 @seed_option
 @config_option
 @click.option("--fresh", is_flag=True, help="Start over: intents do not keep their numbers.")
-@file_options
+@file_arguments
 def train(
-    ratings: Path | None,
-    items: Path | None,
+    files: Files | None,
     preset: str,
     seed: int | None,
     config: Path | None,
     fresh: bool,
-    options: ReadOptions,
 ) -> None:
     """Import any files, train on the database, and activate the model."""
     from training import job
@@ -50,41 +47,38 @@ def train(
             job.assist()
             return
         with open_store(settings) as store:
-            if ratings or items:
-                import_files(store, ratings, items, options)
+            if files:
+                import_files(store, files)
             job.run(store, settings.models, chosen, fresh)
 
 
 @click.command()
-@click.argument("ratings", type=FILE)
 @preset_option
 @seed_option
 @config_option
 @click.option("--splits", type=click.IntRange(1, 100), default=5, show_default=True)
 @click.option("--by-time", is_flag=True, help="Hold out each user's last five ratings.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-@file_options
+@file_arguments
 def evaluate(
-    ratings: Path,
+    files: Files | None,
     preset: str,
     seed: int | None,
     config: Path | None,
     splits: int,
     by_time: bool,
     as_json: bool,
-    options: ReadOptions,
 ) -> None:
     """Score the model beside baselines, by the paper's protocol. Stores nothing."""
-    from ddcf_core.events import Log
     from training.config import Config
     from training.evaluation import comparison
     from training.evaluation.splits import Split
-    from training.files import read_ratings
 
     chosen = Config.of(preset, config, seed=seed)
-    file = read_ratings(ratings, options)
-    table = Log.of(file.table())
-    click.echo(file.summary(), err=True)
+    if files is None or not files.paths:
+        raise click.UsageError("Name a file of ratings or events.")
+    table = files.log()
+    click.echo(files.summary(), err=True)
     results = comparison.evaluate(
         {"ddcf": comparison.learned(chosen)} | comparison.BASELINES,
         (Split.of(table, by_time, chosen.seed + split) for split in range(splits)),

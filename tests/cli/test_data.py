@@ -46,13 +46,13 @@ def test_import_says_what_it_stored_passed_over_and_skipped(tmp_path, database_u
     first = ddcf.run("import", ratings, "--items", items)
     assert "stored 3 new or changed ratings" in first
     assert "stored 1 new or changed items" in first
-    assert "1 rated items are in no item file, such as 'b'" in first
+    assert "1 items in use are in no item file, such as 'b'" in first
     with ddcf.store() as store:
         store.forget("ann")
     again = ddcf.run("import", ratings)
     assert "stored 0 new" in again
     assert "passed over 1 " in again
-    assert "skipped 2 ratings of forgotten users" in again
+    assert "skipped 2 rows of forgotten users" in again
 
 
 def test_a_bad_row_keeps_both_files_out(ddcf, tmp_path):
@@ -83,7 +83,7 @@ def test_mistakes_get_a_message(ddcf, arguments, message):
 
 
 def test_a_missing_extra_is_named(ddcf, sample_files):
-    script = "import sys; sys.modules['charset_normalizer'] = None; from app.cli import main; main()"
+    script = "import sys; sys.modules['chardet'] = None; from app.cli import main; main()"
     command = [sys.executable, "-c", script, "import", sample_files[0]]
     done = subprocess.run(command, env=ddcf.environment(), capture_output=True, text=True)
     assert (done.returncode, "`train` extra" in done.stderr, "Traceback" in done.stderr) == (1, True, False)

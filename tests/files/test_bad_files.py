@@ -1,8 +1,7 @@
 """No row is dropped without a word, and what is not a rating file is called so."""
 
 import gzip
-import io
-import zipfile
+import lzma
 from contextlib import suppress
 
 import pytest
@@ -27,7 +26,8 @@ GOOD = "user,item,rating\n" + "a,x,4\n" * 3
         ("b,y,4,5", "4 field"),
         ("#b", "1 field"),
         (f"b,{'y' * 257},4", "limit of 256"),
-        (f"b,{'y' * 140_000},4", "limit of 131,072"),
+        (f'b,"{"y" * 140_000}",4', "limit of 131,072"),
+        ("b,9.78044E+12,4", "'9.78044E.12' was rounded by a spreadsheet"),
     ],
     ids=lambda value: value[:16],
 )
@@ -67,12 +67,6 @@ def test_a_bad_json_line(files):
         files.ratings(good + "[" * 100_000 + '\n{"user": "\\ud800", "item": 2}\n' + good)
 
 
-def archive():
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
-        file.writestr("ratings.csv", GOOD)
-    return buffer.getvalue()
-
-
 NOT_RATINGS = {
     "empty": ("", "is empty"),
     "blank": ("\ufeff\n \n", "is empty"),
@@ -80,11 +74,31 @@ NOT_RATINGS = {
     "item file": ("movieId,title,genres\n1,Heat,Crime\n", "--items"),
     "item file without a header": ("1::Heat (1995)::Crime\n2::Up (2009)::Comedy\n", "--items"),
     "titles without a header": ("1,Heat (1995)\n2,Up (2009)\n", "--items"),
-    "items under other names": ("sku,label\nA1,Tea\nA2,Jam\n", "cannot tell which column is the user"),
+    "items under other names": ("sku,called\nA1,Tea\nA2,Jam\n", "cannot tell which column is the user"),
     "one column": ("a\nb\n", "one column"),
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not a table"),
-    "archive": (archive(), "Unpack"),
-    "JSON document": ('[{"user": 1, "item": 2}]', "JSON Lines"),
+    "cut zip": (b"PK\x03\x04" + bytes(40), "damaged"),
+    "cut JSON": ('[{"user": 1, "item": 2}, {"us', "damaged"),
+    "bottomless JSON": ('[{"user": ' + "[" * 100_000, "nested deeper than the limit"),
+    "cut xz": (lzma.compress(GOOD.encode())[:-20], "damaged"),
+    "two encodings": (
+        f"{GOOD}é,x,4\n".encode() + b"a,x,4\n" * 400_000 + b"\xe9,x,4\n",
+        "after line.*--encoding",
+    ),
+    "a column for each item": ("user_id,101,102\nann,4,5\nbob,2,3\n", "a column for each item"),
+    "a column for each title": (
+        "user,Alien,Heat,Up,Jaws\nann,4,,5,1\nbob,2,3,,1\n",
+        "a column for each item",
+    ),
+    "a matrix with an empty corner": (",101,102\nann,4,5\nbob,2,3\n", "a column for each item"),
+    "a matrix without names": ("1,4,5,0,1\n2,2,3,1,0\n", "a column for each item"),
+    "a line for each user": ("1 7 8 9\n2 8 9\n3 7 5 6 9\n", "list of items"),
+    "two lines for two users": ("1 70 80 90 12\n2 80 90 33 14\n", "list of items"),
+    "lists in cells": ('user,items\nann,"a,b"\nbob,c\n', "list of items"),
+    "lists with spaces": ("user_id:token\titem_id_list:token_seq\n1\t7 8\n2\t9\n", "list of items"),
+    "lists under a plain name": ("user,item_id\nann,a|b\nbob,b|c|d\n", "list of items"),
+    "lists in JSON": ('{"user": 1, "item": [2, 3]}\n', "list of items"),
+    "an unknown number": ("user,item,store\nu,i,3\n", "--rating-column 'store'.*--rating-column none"),
     "cut gzip": (gzip.compress(GOOD.encode())[:-9], "damaged"),
     "cut Parquet": (b"PAR1" + bytes(40), "damaged"),
     "endless line": (gzip.compress(GOOD.encode() + b"x" * 5_000_000), "line 5 is over the limit"),

@@ -7,7 +7,7 @@ import pytest
 from ddcf_core.errors import InputError
 
 TIME = 1700000000
-DATED, UNDATED, UNRATED = ("u", "i", 4, TIME), ("u", "i", 4, None), ("u", "i", 1, None)
+DATED, UNDATED, UNRATED = ("u", "i", 4, TIME), ("u", "i", 4, None), ("u", "i", "like", None)
 
 
 @pytest.mark.parametrize(
@@ -27,15 +27,24 @@ DATED, UNDATED, UNRATED = ("u", "i", 4, TIME), ("u", "i", 4, None), ("u", "i", 1
         ("user,cheese,rating", "u,i,4", UNDATED),
         ("user,title,rating", "u,i,4", UNDATED),
         ("taster,item,rating", "u,i,4", UNDATED),
-        ("user,item,city,punkte,seen", f"u,i,Rome,4,{TIME}", DATED),
+        ("user,item,city,feedback,seen", f"u,i,Rome,4,{TIME}", DATED),
         ("user,item,review", "u,i,4", UNDATED),
         ("user,cheese,rating,review", "u,i,4,Ripe", UNDATED),
         ("user,item", "u,i", UNRATED),
-        ("user,item,order_id,price", "u,i,17,4.99", UNRATED),
-        ("user,item,timestamp", f"u,i,{TIME}", ("u", "i", 1, TIME)),
+        ("user,item,order_id,price", "u,i,17,4.99", ("u", "i", "purchase", None)),
+        ("user,item,price", "u,i,4.99", UNRATED),
+        ("user,item,preference,order_id", "u,i,4,17", UNDATED),
+        ("user,item,feedback", "u,i,Dislike", ("u", "i", "dislike", None)),
+        ("user,item,event,value", "u,i,view,4", ("u", "i", "view", None)),
+        ("user,item,type,day", "u,i,click,2023-11-14 22:13:20", ("u", "i", "click", TIME)),
+        ("user,item,rating,birthday", "u,i,4,1999-01-31", UNDATED),
+        ("user,item,rating,order_date,ship_date", f"u,i,4,{TIME},{TIME + 9}", DATED),
+        ("timestamp,visitorid,event,itemid,transactionid", f"{TIME}000,u,view,i,", ("u", "i", "view", TIME)),
+        ("", f"u,i,view,{TIME}", ("u", "i", "view", TIME)),
+        ("user,item,timestamp", f"u,i,{TIME}", ("u", "i", "like", TIME)),
         ("", "u,i", UNRATED),
-        ("", f"u,i,{TIME}", ("u", "i", 1, TIME)),
-        ("", "alice,book", ("alice", "book", 1, None)),
+        ("", f"u,i,{TIME}", ("u", "i", "like", TIME)),
+        ("", "alice,book", ("alice", "book", "like", None)),
     ],
 )
 def test_roles(files, header, row, expected):
@@ -76,7 +85,7 @@ def test_public_exports(files, record):
         (
             "a,b,c\nu,i,4",
             "'a', 'b', 'c'.*--user-column.*--item-column",
-            {"user_column": "a", "item_column": "b"},
+            {"user_column": "a", "item_column": "b", "rating_column": "c"},
         ),
         ("0,u,i,4\n1,u,i,4", "row number.*--user-column", {"user_column": "2"}),
     ],
@@ -108,6 +117,5 @@ def test_the_summary_counts_what_was_read(files):
         "columns: user = 'user', item = 'item', rating = 'stars', time = 'day'",
         "scale: 0.5 to 5",
         "times: 2024-01-31 to 2024-03-01; 1 rows have none",
-        "3 ratings by 2 users of 2 items",
-        "1 repeated pairs in 4 rows; the newest rating of each stands",
+        "4 ratings by 2 users of 2 items",
     ]

@@ -1,8 +1,11 @@
 """The same four ratings, saved in every way, read the same."""
 
+import bz2
 import gzip
 import json
+import lzma
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import openpyxl
 import pyarrow
@@ -18,6 +21,7 @@ ROWS = [
     ("42", "9007199254740993123", -2.0, 1700000200),
     ("42", "7", 3.5, 1700000300),
 ]
+RECORDS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
 
 
 def text(delimiter=",", header=True, end="\n"):
@@ -74,7 +78,21 @@ FORMS = {
     ),
     "another order": each_line(lambda _, line: ",".join(reversed(line.split(",")))),
     "the header again": each_line(lambda number, line: f"{','.join(NAMES)}\n{line}" if number == 3 else line),
-    "JSON Lines": "\n".join(json.dumps(dict(zip(NAMES, row, strict=True))) for row in ROWS),
+    "bzip2": bz2.compress(text().encode()),
+    "xz": lzma.compress(text().encode()),
+    "files with a BOM, joined": each_line(
+        lambda n, line: f"\ufeff{','.join(NAMES)}\n{line}" if n == 3 else line
+    ),
+    "ids kept from a spreadsheet": text().replace(",007", ',="007"'),
+    "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
+    "a JSON array": json.dumps(RECORDS),
+    "a JSON array from PowerShell": json.dumps(RECORDS, indent=4, ensure_ascii=False).encode("utf-16"),
+    "JSON objects, indented": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "the API's body": json.dumps({"ratings": RECORDS}),
+    "another API's reply": json.dumps({"total": 4, "links": [{"next": None}], "data": {"rows": RECORDS}}),
+    "inner objects": json.dumps(
+        [{"user": {"id": row[0]}} | dict(zip(NAMES[1:], row[1:], strict=True)) for row in ROWS]
+    ),
 }
 
 
@@ -123,6 +141,43 @@ def test_parquet(files):
 def test_parquet_numbers_as_ids(files):
     parquet.write_table(pyarrow.table({"user": [2**62 + 1], "item": [42.0], "liked": [True]}), files.path)
     assert files.ratings() == [(str(2**62 + 1), "42", 1, None)]
+
+
+def test_parquet_decimals_as_ids_beside_columns_of_any_type(files):
+    columns = {
+        "user": pyarrow.array([Decimal("42.00")], pyarrow.decimal128(12, 2)),
+        "item": pyarrow.array([Decimal(10**30 + 1)], pyarrow.decimal128(38, 0)),
+        "rating": [Decimal("4.5")],
+        "span": pyarrow.array([1], pyarrow.duration("ns")),
+        "moments": pyarrow.array([[1]], pyarrow.list_(pyarrow.timestamp("ns"))),
+        "far": pyarrow.array([2**31 - 1], pyarrow.date32()),
+        "pairs": pyarrow.array([[("a", 1)]], pyarrow.map_(pyarrow.string(), pyarrow.int8())),
+        "inner": [{"a": {"b": b"\xff"}}],
+        "nothing": [None],
+    }
+    parquet.write_table(pyarrow.table(columns), files.path)
+    assert files.ratings() == [("42", str(10**30 + 1), 4.5, None)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [
+        ("shift_jis", "青い陶器のマグカップ"),
+        ("gbk", "蓝色陶瓷杯子和儿童木制玩具"),
+        ("cp1251", "Синяя чашка для чая"),
+        ("cp1250", "Dřevěná hračka pro děti"),
+        ("cp1252", "Hélène’s crème brûlée"),
+        ("utf-16-le", "Crème"),
+    ],
+)
+def test_encodings(files, encoding, title):
+    assert files.items(f"id,title\n1,{title}\n".encode(encoding))[0][1] == title
+
+
+def test_an_encoding_can_be_named(files):
+    assert files.items("id,title\n1,Crème\n".encode("cp850"), encoding="cp850")[0][1] == "Crème"
+    with pytest.raises(InputError, match="cannot be read as klingon"):
+        files.items(encoding="klingon")
 
 
 def test_workbook(files):

@@ -47,7 +47,52 @@ def test_a_comma_inside_a_category_stays(files):
     assert files.items('id,category\n1,"Arts, Crafts"\n')[0][2] == ("Arts, Crafts",)
 
 
-def test_the_last_row_of_an_id_stands(files):
+def test_the_commonest_title_stands_and_categories_add_up(files):
+    content = "id,title,category,price\n1,Mug,Gifts,4\n1,Mug,Kitchen,5\n1,damaged,Gifts,\n1,,,\n1,,,\n1,,,\n"
+    assert files.items(content) == [("1", "Mug", ("Gifts", "Kitchen"), None)]
+    assert files.edits[0].attributes == {"price": 5}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["4.5", "5", "", "N/A"], [4.5, 5, None, None]),
+        (["4,50 €", "1.299,00 €"], [4.5, 1299]),
+        (["$1,299.00", "-2"], [1299, -2]),
+        (["007", "12"], ["007", "12"]),
+        (["10", "XL", "NULL"], ["10", "XL", None]),
+        (["TRUE", "no"], [True, False]),
+        (["red|blue", "red"], [["red", "blue"], ["red"]]),
+        (["['a', 'b']", "[]"], [["a", "b"], []]),
+        (["1,250", "2"], ["1,250", "2"]),
+    ],
+)
+def test_other_columns_are_typed_attributes(files, cells, values):
+    files.items(
+        "id;title;category;In stock?\n" + "".join(f"{at};Mug;;{cell}\n" for at, cell in enumerate(cells))
+    )
+    assert repr([edit.attributes for edit in files.edits]) == repr([{"in_stock": value} for value in values])
+
+
+def test_attributes_alone_make_an_item_file(files):
+    assert files.items("item_id,brand,price\n1,Acme,4\n") == [("1", None, None, None)]
+    assert files.edits[0].attributes == {"brand": "Acme", "price": 4}
+
+
+def test_a_value_that_no_attribute_can_hold_is_reported(files):
+    files.items(f"id,title,page\n1,Mug,{'x' * 20_000}\n")
+    assert files.edits[0].attributes == {"page": None}
+    assert "passed over 1 values of 'page'" in files.summary
+
+
+def test_the_body_of_the_api(files):
+    attributes = {"size": "12", "price": 12, "new": True, "colours": ["a|b"], "title": "true"}
+    item = {"item_id": "1", "title": "Mug", "description": "Big", "created_at": "2024-01-31T00:00:00Z"}
+    files.items(json.dumps({"items": [item | {"attributes": attributes}]}))
+    assert files.edits[0][4:7] == ("Big", attributes, 1706659200)
+
+
+def test_of_titles_as_common_the_last_stands(files):
     assert files.items("id,title,hidden\n1,Old,\n1,New,TRUE\n") == [("1", "New", None, True)]
     assert "1 repeated ids" in files.summary
 

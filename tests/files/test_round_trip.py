@@ -9,7 +9,7 @@ from ddcf_core.items import ItemEdit
 from ddcf_core.spreadsheet import escape, unescape
 from harness.product import Deployment
 from training import sample
-from training.files import read_items, read_ratings, table
+from training.files import Files, logs
 
 SEEDED = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 AWKWARD = ["007", "7", "NA", "1e5", "-1", "=1+1", "::", "user_id", "title", "[1]", "(no genres listed)"]
@@ -50,8 +50,8 @@ def test_export_then_import_gives_the_same_data(tmp_path_factory, ratings, items
 
 
 def test_the_sample_reads_back_as_it_was_generated(sample_files):
-    expected, ratings = sample.generate(), read_ratings(sample_files[0]).table()
-    assert [row[:3] for row in read_items(sample_files[1]).rows] == expected.items
+    expected, ratings = sample.generate(), next(Files(sample_files[:1]).batches())
+    assert [row[:3] for row in Files([], sample_files[1:]).items()] == expected.items
     assert len({title for _, title, _ in expected.items}) == len(expected.items)
     assert np.array_equal(np.array(ratings.item_ids, int)[ratings.items], expected.ratings.items + 1)
     assert np.array_equal(ratings.values, expected.ratings.values)
@@ -59,16 +59,13 @@ def test_the_sample_reads_back_as_it_was_generated(sample_files):
 
 
 def test_the_newest_rating_of_a_pair_stands_across_blocks(files, monkeypatch):
-    monkeypatch.setattr(table, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(logs, "BATCH_ROWS", 7)
     rng = np.random.default_rng(0)
     rows = [(f"u{rng.integers(9)}", f"i{rng.integers(9)}", value, rng.integers(1, 4)) for value in range(200)]
     newest = {(user, item): value for user, item, value, _ in sorted(rows, key=lambda row: row[3])}
-    file = read_ratings(
-        files.write("user,item,rating,time\n" + "\n".join(",".join(map(str, row)) for row in rows))
-    )
-    ratings = file.table()
+    path = files.write("user,item,rating,time\n" + "\n".join(",".join(map(str, row)) for row in rows))
+    ratings = Files([path]).log()
     pairs = zip(
         np.array(ratings.user_ids)[ratings.users], np.array(ratings.item_ids)[ratings.items], strict=True
     )
-    assert dict(zip(pairs, ratings.values, strict=True)) == newest
-    assert f"{200 - len(newest)} repeated pairs" in file.summary()
+    assert dict(zip(pairs, ratings.amounts, strict=True)) == newest

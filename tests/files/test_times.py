@@ -34,6 +34,10 @@ def times(files, *cells, **options):
         ("31-Jan-2024", DAY),
         ("January 31, 2024", DAY),
         ("Wed, 31 Jan 2024 18:00:00 GMT", EVENING),
+        ("Wed Jan 31 2024 19:00:00 GMT+0100 (Central European Standard Time)", EVENING),
+        ("2024-01-31 13:00:00 -0500", EVENING),
+        ("202401311800", EVENING),
+        ("1706724000000000", EVENING),
         ("45322", DAY),
         ("45322,75", EVENING),
     ],
@@ -53,17 +57,37 @@ def test_one_date_anywhere_in_the_file_settles_day_and_month(files, late, month)
     [
         (["01/02/2024", "03/04/2024"], "day from month in '01/02/2024'"),
         (["13/02/2024", "02/13/2024"], "more than one way"),
-        (["last week", "yesterday"], "'last week' is not a time"),
+        (["last week", "yesterday"], "'last week' is not a whole date"),
+        (["2019", "2021"], "'2019' is not a whole date"),
+        (["1.70672E+12", "1.70673E+12"], "is not a whole date"),
     ],
 )
-def test_an_unreadable_column_is_named_and_the_ratings_load(files, cells, cause):
-    assert times(files, *cells) == [None, None]
-    assert "'date' cannot be read" in files.summary
-    assert cause in files.summary
+def test_an_unreadable_column_stops_the_import(files, cells, cause):
+    with pytest.raises(
+        InputError, match=f"'date' cannot be read: .*{cause}.*--time-format.*--time-column none"
+    ):
+        times(files, *cells)
+    assert times(files, *cells, time_column="none") == [None, None]
+
+
+def test_dates_are_found_by_their_content_even_if_they_cannot_be_read(files):
+    with pytest.raises(InputError, match="'wann' cannot be read"):
+        files.ratings("user,item,rating,wann\nu,i,4,31. Januar 2024\n")
+
+
+def test_a_time_in_the_future_is_a_bad_row(files):
+    for late in ("2191-01-01", "6974035200"):
+        with pytest.raises(InputError, match=r"line 4: .* from 1970 to tomorrow"):
+            times(files, "2024-01-30", "2024-01-31", late)
+
+
+def test_a_clock_in_a_column_of_its_own(files):
+    assert files.ratings("user,item,rating,Date,Time\nu,i,4,31.01.2024,18:00\n")[0][3] == EVENING
 
 
 def test_a_format_settles_it(files):
     assert times(files, "01/02/2024", time_format="%d/%m/%Y") == [DAY + 86400]
+    assert times(files, "2024", time_format="%Y") == [DAY - 30 * 86400]
 
 
 def test_one_bad_time_among_good_ones_is_a_bad_row(files):

@@ -1,69 +1,126 @@
-"""Open a file by what it holds, whatever its name."""
+"""Find the files under a path, and open each by what it holds, whatever its name."""
 
-from collections.abc import Iterator
+import bz2
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import IO, Any
+
+import ijson
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ddcf_core.errors import InputError
-from training.files.rows import Row, Source, as_text
+from training.files.sources import BLOCK_ROWS, Block, Row, Source, as_text, blocks_of
 from training.files.text import open_text
 
+File = Path | zipfile.Path
 
-def open_sources(path: Path) -> list[Source]:
-    """One source, or one for each sheet of a workbook."""
-    if not path.exists():
-        raise InputError("no such file. Check the path.")
-    if not path.is_file():
-        raise InputError("a folder or a pipe. Give the path of a file.")
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
-        return [Source("Parquet", partial(parquet_rows, path), named=True, unit="row")]
-    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return open_workbook(path)
-    return [open_text(path)]
+PACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, CalamineError, ijson.JSONError)
+LITTER = re.compile(r"\.|~\$|__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini")  # What programs leave in folders.
 
 
-def parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow as arrow  # Slow to load, and most files do without.
-    from pyarrow import parquet, types
+def members(path: File) -> Iterator[File]:
+    """The files of a folder or a zip archive, in order, or else the file itself."""
+    if isinstance(path, Path) and path.is_file() and zipfile.is_zipfile(path):
+        with naming(path), zipfile.ZipFile(path) as archive:
+            if not {"[Content_Types].xml", "mimetype"} & {*archive.namelist()}:  # These mark a workbook.
+                yield from members(zipfile.Path(archive))
+                return
+    if not path.is_dir():
+        yield path
+        return
+    inside: list[File] = [*path.iterdir()]
+    for inner in sorted(inside, key=str):
+        if not LITTER.match(inner.name):
+            yield from members(inner)
 
-    def cells(column: arrow.Array) -> list[str]:
-        if types.is_timestamp(column.type):  # Python's datetime has no nanoseconds.
-            column = column.cast(arrow.timestamp(column.type.unit)).cast(arrow.string())
-        elif types.is_integer(column.type):
-            column = column.cast(arrow.string())
-        return [as_text(value) for value in column.to_pylist()]
 
+@contextmanager
+def naming(file: File) -> Iterator[None]:
+    """Say which file an error is about."""
     try:
-        with parquet.ParquetFile(path, pre_buffer=False) as file:
-            yield 0, file.schema_arrow.names
-            batches = file.iter_batches(batch_size=10_000)
-            rows = (list(row) for batch in batches for row in zip(*map(cells, batch.columns), strict=True))
-            yield from enumerate(rows, 1)
-    except (arrow.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"the Parquet file is damaged ({error}). Export it again.") from None
+        yield
+    except InputError as error:
+        raise type(error)(f"{file}: {error}") from None
+    except (*DAMAGE, pa.ArrowInvalid, OSError) as error:
+        if getattr(error, "errno", None):  # The system's fault, not the content's.
+            raise
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{file}: the file is damaged ({cause}). Export or copy it again.") from None
 
 
-def open_workbook(path: Path) -> list[Source]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    def source(name: str) -> Source:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-
-        def rows() -> Iterator[Row]:
-            if sheet.height:
-                yield from enumerate((list(map(as_text, row)) for row in sheet.iter_rows()), 1)
-
-        return Source(f"sheet {name!r}", rows, unit="row")
-
+@contextmanager
+def unpacked(file: File) -> Iterator[IO[bytes]]:
     try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        return [
-            source(sheet.name) for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-        ]
-    except CalamineError:
-        raise InputError(
-            "an archive or a damaged workbook. Unpack it and give the file inside, or save it again."
-        ) from None
+        stream: Any = file.open("rb")
+    except RuntimeError as error:  # A password, or a method that zipfile lacks.
+        raise InputError(f"{error}. Unpack the archive first.") from None
+    with stream, PACKERS.get(stream.peek(3)[:3], nullcontext)(stream) as content:
+        yield content
+
+
+def open_sources(file: File, encoding: str | None) -> list[Source]:
+    """One source, or one for each sheet of a workbook or array of a JSON document."""
+    if not file.is_file():
+        raise InputError("a pipe, or no such file. Give the path of a file or a folder.")
+    with unpacked(file) as stream:
+        magic = stream.read(4)
+        stream.seek(0)
+        if magic == b"PAR1":
+            from pyarrow.parquet import ParquetFile  # Slow to load, and most files do without.
+
+            names = ParquetFile(stream).schema_arrow.empty_table().flatten().column_names
+            return [Source("Parquet", partial(parquet_blocks, file), names, "row")]
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            book = CalamineWorkbook.from_filelike(stream)
+            shown = [
+                sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+            ]
+            return [sheet_source(book, name) for name in shown]
+    return open_text(partial(unpacked, file), encoding)
+
+
+def sheet_source(book: CalamineWorkbook, name: str) -> Source:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+
+    def rows() -> Iterator[Row]:
+        return enumerate((list(map(as_text, row)) for row in (sheet.iter_rows() if sheet.height else ())), 1)
+
+    return Source(f"sheet {name!r}", lambda _: blocks_of(rows()), unit="row")
+
+
+def parquet_blocks(file: File, wanted: Collection[int] | None) -> Iterator[Block]:
+    from pyarrow.parquet import ParquetFile
+
+    with unpacked(file) as stream:
+        done = 0
+        for batch in ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS if wanted else 500):
+            columns, count = pa.table(batch).flatten().columns, len(batch)
+            texts = [
+                parquet_cells(column.combine_chunks()) if not wanted or at in wanted else pa.repeat("", count)
+                for at, column in enumerate(columns)
+            ]
+            by_row = pa.concat_arrays(texts).take(np.arange(count * len(texts)).reshape(-1, count).T.ravel())
+            rows = pa.ListArray.from_arrays(np.arange(count + 1) * len(texts), by_row)
+            yield Block(range(done + 1, done + count + 1), rows)
+            done += count
+
+
+def parquet_cells(column: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(column.type):  # As UTC. Python's datetime has no nanoseconds.
+        column = column.cast(pa.timestamp(column.type.unit))
+    if pa.types.is_temporal(column.type) or pa.types.is_integer(column.type):
+        return column.cast(pa.string()).fill_null("")
+    try:
+        return pa.array(map(as_text, column.to_pylist()), pa.string())
+    except (ValueError, OverflowError, pa.ArrowException):  # A type that Python lacks spoils only its column.
+        return pa.repeat("\0", len(column))

@@ -1,125 +1,115 @@
-"""Read an item file: ids with their titles and categories."""
+"""Read item files: ids with their titles, categories, descriptions and attributes."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ddcf_core.errors import InputError
-from ddcf_core.items import ItemEdit
-from ddcf_core.spreadsheet import split_categories, unescape
-from training.files.cells import (
-    checked,
-    is_number,
-    is_stars,
-    mostly,
-    read_flag,
-    read_id,
-    read_text,
-    repeats,
-)
-from training.files.columns import Columns
-from training.files.names import CATEGORIES, HIDDEN, ID, ITEM, TITLE, USER, is_id, words
-from training.files.options import ReadOptions
-from training.files.table import Table, naming, open_table
-from training.files.times import looks_like_times
+import pyarrow as pa
 
-ROLES = (ID, TITLE, CATEGORIES, HIDDEN)
+from ddcf_core.items import Attribute, ItemEdit
+from ddcf_core.limits import MAX_DESCRIPTION
+from ddcf_core.spreadsheet import NO_ID, attribute_values, split_categories, unescape
+from training.files.cells import TEXT, Reader, checked, read_flag, reads
+from training.files.layout import Layout, listed
+from training.files.names import Role
+from training.files.rows import Omissions
+from training.files.values import categories, ids, times, values_of
+
+TYPES = {bool: "true or false", int: "number", float: "number", str: "text", list: "list"}
 
 
-@dataclass(frozen=True)
-class ItemFile:
-    rows: list[ItemEdit]  # one per id
-    lines: list[str]
+class Descriptions:
+    """What rows say of items. The commonest title stands, and categories add up."""
 
-    def summary(self) -> str:
-        return "\n  ".join(self.lines)
+    def __init__(self) -> None:
+        self._titles: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self.fields: defaultdict[str, dict[str, Any]] = defaultdict(dict)
 
+    def add(self, item: str, title: str | None, names: Iterable[str] | None, rows: int = 1) -> dict[str, Any]:
+        known = self.fields[item]
+        if title is not None:
+            self._titles[item][title] = self._titles[item].pop(title, 0) + rows if title else 0
+        if names is not None:
+            known["categories"] = tuple(dict.fromkeys([*known.get("categories", ()), *names]))
+        return known
 
-def read_items(path: Path, options: ReadOptions | None = None) -> ItemFile:
-    options = options or ReadOptions()
-    flags = [options.id_column, options.item_column, options.title_column, options.categories_column]
-    with naming(path):
-        table, columns = open_table(Path(path), (*ROLES, USER), flags, partial(item_columns, options=options))
-        positions = [columns.get(role) for role in ROLES]
-        read_categories = category_reader(table, columns.get(CATEGORIES))
-        readers: list[Callable[[str], object]] = [read_id, read_text, read_categories, read_flag]
-        wanted = {at: read for at, read in zip(positions, readers, strict=True) if at is not None}
-        rows: list[ItemEdit] = []
-        for block in table.blocks(wanted, options.skip_bad_rows, pad=True):
-            absent: Any = [None] * max(map(len, block.values()))
-            rows += map(ItemEdit, *(absent if at is None else block[at] for at in positions))
-    items = list({row.id: row for row in rows}.values())
-    heading = f"{path} ({table.source.format})"
-    return ItemFile(items, [heading, columns.describe(ROLES), *describe(items, len(rows)), *table.notes()])
+    def add_columns(self, items: pa.Array, titles: pa.Array, names: pa.Array) -> None:
+        if titles.null_count < len(items):
+            pairs = pa.table([items, titles], ["item", "title"]).group_by(
+                ["item", "title"], use_threads=False
+            )
+            for row in pairs.aggregate([([], "count_all")]).to_pylist():
+                self.add(row["item"], row["title"], None, row["count_all"])
+        if names.null_count < len(items):
+            for item, some in dict.fromkeys(
+                zip(items.to_pylist(), map(tuple, names.to_pylist()), strict=True)
+            ):
+                self.add(item, None, some)
 
-
-def describe(items: list[ItemEdit], rows: int) -> Iterator[str]:
-    counts = f"{len(items):,} items"
-    if categories := {name for item in items for name in item.categories or ()}:
-        counts += f" in {len(categories):,} categories"
-    if items and items[0].title:
-        counts += f", such as {items[0].id!r}: {items[0].title[:80]!r}"
-    yield counts
-    if rows > len(items):
-        yield f"{rows - len(items):,} repeated ids; the last row of each stands"
+    def edits(self) -> list[ItemEdit]:
+        """Of titles that are as common, the later stands."""
+        titles = {
+            item: max(reversed(counts), key=counts.__getitem__) for item, counts in self._titles.items()
+        }
+        return [ItemEdit(item, titles.get(item), **fields) for item, fields in self.fields.items()]
 
 
-def item_columns(table: Table, options: ReadOptions) -> Columns:
-    flags = {ID: options.id_column, TITLE: options.title_column, CATEGORIES: options.categories_column}
-    columns = Columns(table, flags, required=[ID])
-
-    def texts(candidates: list[int]) -> list[int]:
-        samples = {at: table.sample(at) for at in candidates}
-        return [at for at, cells in samples.items() if holds_text(cells)]
-
-    if table.has_header:
-        columns.settle(ID, [at for at in columns.free() if table.names[at] == options.item_column])
-        for role in ROLES:
-            columns.by_name(role)
-        if TITLE in columns.found or not any(map(USER.knows, table.names)):
-            columns.settle(ID, [at for at in columns.spare() if is_id(table.names[at])])
-            if TITLE in columns.found:  # The one column left, unless its values repeat as a genre's would.
-                columns.settle(ID, [at for at in columns.spare() if not repeats(table.sample(at))])
-            plain = [at for at in texts(columns.spare()) if not is_id(table.names[at])]
-            lists = [at for at in plain if mostly(lambda cell: "|" in cell, table.sample(at))]
-            columns.settle(CATEGORIES, lists)
-            columns.require()
-            plain = [at for at in plain if at not in lists]
-            columns.settle(TITLE, [at for at in plain if ITEM.knows(table.names[at])] or plain)
-    elif not holds_ratings(table):
-        columns.settle(ID, [at for at in columns.free() if table.sample(at)][:1])
-        columns.settle(TITLE, texts(columns.free())[:1])
-        rest = [at for at in columns.free() if table.sample(at)]
-        lists = [at for at in rest if any("|" in cell for cell in table.sample(at))]
-        columns.settle(CATEGORIES, texts(rest) if len(rest) == 1 else lists)
-    if all(columns.get(role) is None for role in ROLES[1:]):
-        raise InputError(
-            "this does not look like an item file: it has no titles or categories. If it holds ratings, "
-            "pass it without --items. Otherwise name its columns with --id-column and --title-column."
-        )
-    columns.require()
-    return columns
+def read_items(layout: Layout, omissions: Omissions, described: Descriptions) -> Iterator[str]:
+    """Adds the file's rows to `described`, and yields lines for the summary."""
+    readers = {
+        Role.ID: ids(layout, Role.ID),
+        Role.TITLE: TEXT,
+        Role.CATEGORIES: categories(layout),
+        Role.HIDDEN: Reader(read_flag, pa.bool_()),
+        Role.DESCRIPTION: Reader(read_description, gaps=NO_ID),
+        Role.CREATED: times(layout, Role.CREATED),
+    }
+    records, cells = list[tuple[Any, ...]](), {column: list[str]() for column in layout.attributes}
+    for rows, values in values_of(layout, readers, omissions):
+        omissions.settle(rows)
+        records += zip(*(column.filter(rows.kept).to_pylist() for column in values.values()), strict=True)
+        for column in cells:
+            cells[column] += map(unescape, rows.cells([column]).filter(rows.kept).to_pylist())
+    for item, title, names, hidden, description, created in records:
+        known = described.add(item, title, names)
+        update(known, "hidden", hidden)
+        update(known, "description", description or known.get("description", description))
+        update(known, "created_at", None if math.isnan(created or 0) else created)
+    types = []
+    for column, name in layout.attributes.items():
+        found = attribute_values(cells.pop(column))
+        for (item, *_), value in zip(records, found, strict=True):
+            if not is_storable(value):
+                omissions.passed[f"values of {column} that are too long or no text"] += 1
+                value = None
+            update(described.fields[item].setdefault("attributes", {}), name, value)
+        if kinds := sorted({TYPES[type(value)] for value in found if value is not None}):
+            types.append(f"{name} ({', '.join(kinds)})")
+    yield from [f"attributes: {listed(types, 12)}"] * bool(types)
+    yield from counted(records)
 
 
-def holds_ratings(table: Table) -> bool:
-    """Without a header: users come back in the first column, and the third holds numbers."""
-    return len(table.names) > 2 and repeats(table.sample(0)) and mostly(is_stars, table.sample(2))
+def update(fields: dict[str, Any], name: str, value: object) -> None:
+    """Of an item's rows, the last that has a value counts."""
+    fields[name] = fields.get(name) if value is None else value
 
 
-def holds_text(cells: list[str]) -> bool:
-    numbers = sum(map(is_number, cells))
-    return 2 * numbers <= len(cells) > 0 and not looks_like_times(cells)
+def counted(records: list[tuple[Any, ...]]) -> Iterator[str]:
+    items, names = {row[0] for row in records}, {name for row in records for name in row[2] or ()}
+    example = f", such as {records[0][0]!r}: {records[0][1][:80]!r}" if records and records[0][1] else ""
+    yield f"{len(items):,} items" + f" in {len(names):,} categories" * bool(names) + example
+    if len(records) > len(items):
+        yield f"{len(records) - len(items):,} repeated ids; the commonest title stands, and categories add up"
 
 
-def category_reader(table: Table, column: int | None) -> Callable[[str], tuple[str, ...]]:
-    """One separator holds for the whole column, so that "Arts, Crafts" stays whole beside "Toys|Games"."""
-    separator = "|"
-    if column is not None:
-        # A shop's one category may have a comma in its name.
-        signs = "|;" if "category" in words(table.names[column]) else "|;,"
-        plain = (cell for cell in table.column(column) if not cell.startswith("["))
-        used = {sign for cell in plain for sign in signs if sign in cell}
-        separator = next((sign for sign in signs if sign in used), separator)
-    return lambda cell: tuple(map(checked, split_categories(unescape(cell.strip()), separator)))
+def read_description(cell: str) -> str:
+    """Some catalogues give a list of paragraphs."""
+    text = " ".join(split_categories(cell, "\0")) if cell.startswith('["') or cell == "[]" else unescape(cell)
+    return checked(text, MAX_DESCRIPTION)
+
+
+def is_storable(value: Attribute | None) -> bool:
+    if isinstance(value, list):
+        return all(map(is_storable, value))
+    return not isinstance(value, str) or reads(checked, value)

@@ -1,112 +1,110 @@
-"""Text files, plain or gzipped: delimited, or JSON Lines."""
+"""Text files: their encoding and their delimiter.
+
+Quotes are left to `csv`, the one reader that stops at an open quote and counts lines. Those of Arrow, DuckDB
+and Polars lose the rows after such a quote, or give up on the file.
+"""
 
 import csv
-import gzip
 import io
-import json
-import math
 import re
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import chardet
 import clevercsv
-from charset_normalizer import from_bytes
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ddcf_core.errors import InputError
-from training.files.rows import Broken, Row, Source, as_text
+from training.files.json_text import open_json
+from training.files.sources import Block, Row, Source, blocks_of, lines_of
 
-LONGEST_LINE = 1_000_000
-SAMPLE_LINES, SAMPLE_WIDTH = 60, 2000
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # the strictest first
-COLONS = "\x1f"  # Stands in for "::", because CSV libraries take one character.
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces", COLONS: "'::'"}
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+LONGEST_LINE = CHUNK = 1_000_000
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 DECIMAL_COMMA = re.compile(r"^((?:[^ ,]+ +){2}\d),(?=\d+( |$))")  # As in "7 12 4,5".
-NOT_A_TABLE = (
-    "not a table of ratings or items. Give a CSV file (in UTF-8, Windows-1252, or UTF-16 with a BOM; "
-    "it may be gzipped), or a Parquet, JSON Lines or xlsx file."
-)
+NOT_A_TABLE = "not a table. Give CSV, JSON, Parquet or xlsx, plain or packed with zip, gzip, bzip2 or xz."
 
 
-def open_text(path: Path) -> Source:
-    encoding = encoding_of(path)
-
-    def lines() -> Iterator[str]:
-        return chain.from_iterable(line_blocks(path, encoding))
-
-    head = islice(filter(str.strip, lines()), SAMPLE_LINES)
-    sample = "".join(line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in head)
-    if "\0" in sample:
+def open_text(opener: Opener, encoding: str | None) -> list[Source]:
+    encoding = encoding or encoding_of(opener)
+    text = partial(chunks, opener, encoding)
+    start = next(text(whole_lines=False), "")
+    if "\0" in start[:5000]:
         raise InputError(f"it holds NUL bytes, so it is {NOT_A_TABLE}")
-    if re.match(r'\s*\[\s*\{\s*"|\s*\{\s*\n', sample):
-        raise InputError("one JSON document. Save it as JSON Lines, one object a line (jq -c '.[]').")
-    if re.match(r'\s*\{\s*"', sample):
-        return Source(f"JSON Lines, {ENCODINGS[encoding]}", lambda: json_rows(lines()), named=True)
-    delimiter = delimiter_of(sample)
-    described = f"text split by {DELIMITERS[delimiter]}, {ENCODINGS[encoding]}"
-    return Source(described, lambda: delimited_rows(lines(), delimiter))
+    if re.match(r'[\s\[]*\{\s*"', start):
+        return open_json(text, start, encoding)
+    delimiter = delimiter_of([line[:2000] for line in islice(filter(str.strip, start.splitlines()), 60)])
+    described = f"text split by {DELIMITERS.get(delimiter, repr(delimiter))}, {encoding}"
+    return [Source(described, lambda _: delimited(text(), delimiter))]
 
 
-@contextmanager
-def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    with path.open("rb") as file:
-        try:
-            yield gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"the gzip file is damaged ({error}). Copy or download it again.") from None
+def encoding_of(opener: Opener) -> str:
+    with opener() as file:  # ASCII tells nothing, and the first accent may come late.
+        parts = iter(lambda: file.read(CHUNK) + file.readline(CHUNK), b"")
+        sample = next((part for part in parts if not part.isascii() or b"\0" in part), b"")
+    if b"\0" not in sample:
+        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
+    guesses = chardet.detect_all(
+        sample, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )
+    # A few accents fit several code pages about as well, and the Western one is by far the commonest.
+    best = max(guesses, key=lambda guess: guess["confidence"] * (1 + (guess["encoding"] == "Windows-1252")))
+    if best["encoding"] is None:
+        raise InputError(NOT_A_TABLE)
+    return best["encoding"].replace("utf", "UTF").removesuffix("-SIG").removesuffix("-sig")
 
 
-def encoding_of(path: Path) -> str:
-    with unpacked(path) as file:
-        # ASCII tells nothing, and the first accent may come late.
-        blocks = iter(partial(file.read, LONGEST_LINE), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        sample += file.readline(LONGEST_LINE)  # End on a whole character, in UTF-16 too.
-    sample += b"\0" * (len(sample) % 2)
-    # No threshold, because ids and titles look like noise to a test that expects prose.
-    matches = from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
-    for encoding in ENCODINGS:
-        if any(encoding in match.could_be_from_charset for match in matches):
-            return encoding
-    raise InputError(NOT_A_TABLE)
+def chunks(opener: Opener, encoding: str, whole_lines: bool = True) -> Iterator[str]:
+    """A piece at a time, so that a file without line ends never fills the memory."""
+    count = 0
+    try:
+        with opener() as file, io.TextIOWrapper(file, encoding, newline="") as text:
+            chunk = text.read(CHUNK).lstrip("\ufeff")
+            while chunk:
+                count += chunk.count("\n")
+                rest = text.readline(LONGEST_LINE + 1) if whole_lines else ""
+                if len(rest) > LONGEST_LINE:
+                    raise InputError(f"line {count + 1} is over the limit of {LONGEST_LINE:,} characters.")
+                yield chunk + rest
+                count, chunk = count + bool(rest), text.read(CHUNK)
+    except (UnicodeError, LookupError):
+        raise InputError(
+            f"the text cannot be read as {encoding}{f' somewhere after line {count:,}' * bool(count)}. "
+            "Name its encoding with --encoding, such as cp1252 or shift_jis, or save it all as UTF-8."
+        ) from None
 
 
-def delimiter_of(sample: str) -> str:
-    sample = sample.replace("::", COLONS)
-    lines = [DECIMAL_COMMA.sub(r"\1.", re.sub(r'"[^"]*"', "_", line)) for line in sample.split("\n")[:-1]]
+def delimiter_of(sample: list[str]) -> str:
+    lines = [DECIMAL_COMMA.sub(r"\1.", re.sub(r'"[^"]*"', "_", line)) for line in sample]
+    if 2 * sum(bool(re.match(r"[^,;\t|]*::", line)) for line in lines) > len(lines):
+        return "::"
     common = [sign for sign in DELIMITERS if 3 * sum(sign in line for line in lines) >= len(lines) > 0]
     # Titles and dates are full of spaces, so they split a table only where nothing else does.
     candidates = [sign for sign in common if sign != " "] or common or [","]
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if len(candidates) > 1 else None
+    dialect = clevercsv.Detector().detect("\n".join(sample), candidates) if len(candidates) > 1 else None
     return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
 
 
-def line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
-    """Lines, a block at a time, so that a file without line ends never fills the memory."""
-    count = 0
-    with unpacked(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
-        try:
-            while block := text.read(LONGEST_LINE // 4) + text.readline(LONGEST_LINE + 1):
-                lines = io.StringIO(block if count else block.lstrip("\ufeff"), newline="").readlines()
-                count += len(lines)
-                if lines and len(lines[-1]) > LONGEST_LINE:
-                    raise InputError(f"line {count} is over the limit of {LONGEST_LINE:,} characters.")
-                yield lines
-        except UnicodeError:
-            raise InputError(
-                f"the text starts as {ENCODINGS[encoding]} but is something else somewhere after line "
-                f"{count:,}. Save the whole file as UTF-8."
-            ) from None
+def delimited(text: Iterator[str], delimiter: str) -> Iterator[Block]:
+    """Arrow splits the lines, up to the first quote."""
+    number = 1
+    for chunk in text:
+        if '"' in chunk and delimiter != "::":
+            yield from blocks_of(quoted(lines_of(chain([chunk], text)), delimiter, number))
+            return
+        lines = pc.utf8_trim(pa.array([*lines_of([chunk])]), " \r\n")
+        rows = pc.ascii_split_whitespace(lines) if delimiter == " " else pc.split_pattern(lines, delimiter)
+        yield Block(range(number, number + len(rows)), rows)
+        number += len(rows)
 
 
-def delimited_rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    if delimiter == COLONS:
-        lines = (line.replace("::", COLONS) for line in lines)
-    number, again, record = 1, iter(list[str]()), list[str]()
+def quoted(lines: Iterator[str], delimiter: str, number: int) -> Iterator[Row]:
+    again, record = iter(list[str]()), list[str]()
 
     def recorded() -> Iterator[str]:
         for line in chain(again, lines):
@@ -115,52 +113,28 @@ def delimited_rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
 
     while True:
         try:
-            # Strict, or a quote that is left open would swallow the rows after it.
             for cells in split(recorded(), delimiter, strict=True):
                 yield number, cells
                 number += len(record)
                 record.clear()
             return
-        except csv.Error:
+        except csv.Error:  # Only the first line is spoilt; the others are read again.
             yield number, split_loosely(record[0], delimiter, left_open=len(record) > 1)
             number, again = number + 1, iter([*record[1:], *again])
             record.clear()
 
 
-def split(lines: Iterable[str], delimiter: str, quotes: bool = True, **dialect: Any) -> Iterator[list[str]]:
-    if delimiter == COLONS or not quotes:
-        dialect["quoting"] = csv.QUOTE_NONE
+def split(lines: Iterable[str], delimiter: str, **dialect: Any) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
 
 
-def split_loosely(line: str, delimiter: str, left_open: bool) -> list[str]:
+def split_loosely(line: str, delimiter: str, left_open: bool) -> list[str] | str:
     """A line whose quotes break CSV's rules, as those of many real exports do."""
-    # Between tabs a quote is mostly part of the text, unless only stray spaces follow it.
-    quotes = delimiter != "\t" or re.search(r'" +(\t|\r|$)', line) is not None
-    if left_open and quotes:
-        return Broken("a quote is not closed")
+    if delimiter == "\t" and not re.search(r'" +(\t|\r|$)', line):  # There, a quote is mostly text.
+        return line.split("\t")
+    if left_open:
+        return "a quote is not closed"
     try:
-        return next(split([line], delimiter, quotes, escapechar="\\" if '\\"' in line else None))
+        return next(split([line], delimiter, escapechar="\\" if '\\"' in line else None))
     except csv.Error:
-        return Broken(f"a field is over the limit of {csv.field_size_limit():,} characters")
-
-
-def json_rows(lines: Iterable[str]) -> Iterator[Row]:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode  # Numbers keep their digits.
-
-    def record(line: str) -> dict[str, object] | None:
-        try:
-            value = decode(line)
-        except (ValueError, RecursionError):
-            return None
-        return value if isinstance(value, dict) else None
-
-    records = ((number, record(line)) for number, line in enumerate(lines, 1) if line.strip())
-    head = list(islice(records, 1000))
-    names = list(dict.fromkeys(name for _, fields in head for name in fields or ()))
-    yield 0, names
-    for number, fields in chain(head, records):
-        if fields is None:
-            yield number, Broken("not a JSON object")
-        else:
-            yield number, [as_text(fields.get(name)) for name in names]
+        return f"a field is over the limit of {csv.field_size_limit():,} characters"

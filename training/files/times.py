@@ -3,36 +3,41 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache, partial
 
-from ddcf_core.times import DAY, from_digits, from_epoch, from_iso, seconds
-from training.files.cells import is_number, mostly, read_number, reads, shown
+import numpy as np
+import pyarrow as pa
 
-Reader = Callable[[str], float]
+from ddcf_core.spreadsheet import NO_VALUE, read_number
+from ddcf_core.times import DAY, from_iso, horizon, parse_time, seconds
+from training.files.cells import Reader, is_number, matching, mostly, reads, shown
 
-GAPS = frozenset({"", "na", "n/a", "nan", "nat", "null", "none", "\\n", "-"})
+Parser = Callable[[str], float]
+
 DATES = (  # Any punctuation counts as a space.
-    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
-    *("%d %b %Y", "%d %b %y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%a %d %b %Y", "%A %B %d %Y"),
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %b %y"),
+    *("%b %d %Y", "%d %B %Y", "%B %d %Y", "%a %d %b %Y", "%a %b %d %Y", "%A %B %d %Y", "%A %d %B %Y"),
 )
 CLOCK = re.compile(
-    r"[ T](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?([AP]M)?\s?(?:UTC|GMT)?(Z|[+-]\d\d(?::?\d\d)?)?$",
+    r"[ T](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?([AP]M)?\s?(?:UTC|GMT)?(Z|[+-]\d\d(?::?\d\d)?)?"
+    r"(?: \(.*\))?$",  # JavaScript adds the zone's name.
     re.IGNORECASE,
 )
+DATE_LIKE = re.compile(r"\W*(\w+\W+){0,4}(\d\d?[./-]\d\d?[./-]|\d\d?\W+[^\W\d]{3,}\W+)(19|20)\d\d\b.{0,30}")
 SERIAL_EPOCH, SERIAL_DAYS = 25_569, (32_874, 54_789)  # A spreadsheet's numbers for 1970, 1990 and 2050.
 
 
 def from_number(text: str) -> float:
-    try:
-        return from_epoch(text)
-    except ValueError:
-        return from_epoch(read_number(text))
+    if re.fullmatch(r"(19|20)\d\d|\d[.,]?\d{0,5}E\+\d+", text):  # A year alone, or rounded by a spreadsheet.
+        raise ValueError(text)
+    return parse_time(text.replace(",", "."))
 
 
 def from_serial(text: str) -> float:
-    days = from_number(text)
-    return round((days - SERIAL_EPOCH) * DAY) if days < 2 * SERIAL_DAYS[1] else days
+    days = read_number(text)
+    return round((days - SERIAL_EPOCH) * DAY) if days < 2 * SERIAL_DAYS[1] else from_number(text)
 
 
 def from_format(pattern: str, text: str) -> float:
@@ -44,91 +49,101 @@ def from_format(pattern: str, text: str) -> float:
 
 @lru_cache(maxsize=20_000)
 def midnight(pattern: str, date: str) -> float:
-    start = from_format(pattern, re.sub(r"[\s,./-]+", " ", date).strip())
-    if "%y" in pattern and start > datetime.now(UTC).timestamp() + DAY:  # So 31/01/24 is not in 2031.
-        raise ValueError(date)
-    return start
+    return from_format(*(re.sub(r"[\s,./-]+", " ", text).strip() for text in (pattern, date)))
 
 
 def from_calendar(pattern: str, text: str) -> float:
-    clock = CLOCK.search(text)
+    clock = CLOCK.search(text[:200])
     if clock is None:
         return midnight(pattern, text)
     hours, rest, half, zone = clock.groups("")
     hour = int(hours) % 12 + 12 * (half.upper() == "PM") if half else int(hours)
-    return midnight(pattern, text[: clock.start()]) + from_iso(f"1970-01-01T{hour:02}{rest}{zone.upper()}")
+    return midnight(pattern, text[: clock.start()]) + from_iso(f"1970-01-01T{hour:02}{rest}{zone}")
 
 
-def first_of(*readers: Reader) -> Reader:
+def first_of(*parsers: Parser) -> Parser:
     """Reads a cell as epoch seconds, or as NaN where it is a gap."""
 
     def read(cell: str) -> float:
-        text = cell.strip()
-        for reader in readers:
-            try:
-                if (time := reader(text)) >= 0:
-                    return time
-            except ValueError:
-                continue
-        if text.lower() in GAPS:
+        for parse in parsers:
+            with suppress(ValueError):
+                if 0 <= (moment := parse(cell)) <= horizon():
+                    return moment
+        if cell.lower() in NO_VALUE or cell.startswith("0000-00-00"):
             return math.nan
-        raise ValueError(f"{shown(text)} is not a time since 1970, written like the column's others")
+        raise ValueError(
+            f"{shown(cell)} is not a time from 1970 to tomorrow, written like the column's others"
+        )
 
     return read
 
 
-def dated(cells: Iterable[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip().lower() not in GAPS]
+def at_once(cells: pa.Array) -> pa.Array:
+    """The usual forms: epoch seconds or finer units, and ISO 8601."""
+    numbers = matching(r"^(\d{9,10}|1\d{12}(\d{3}){0,2})(\.\d+)?$", cells).cast(pa.float64())
+    times = numbers.to_numpy(zero_copy_only=False)
+    times = times / np.select([times < 1e10, times < 1e13, times < 1e16], [1, 1e3, 1e6], 1e9)
+    for zone in (None, "UTC") if numbers.null_count else ():
+        with suppress(pa.ArrowInvalid):
+            moments = matching(r"^\d{4}-\d\d-", cells).cast(pa.timestamp("ns", zone)).cast(pa.int64())
+            times = np.fmax(times, np.round(moments.to_numpy(zero_copy_only=False) / 1000) / 1e6)
+            break
+    return pa.array(times, mask=~((times >= 0) & (times <= horizon())))
 
 
-def readers_for(cells: Sequence[str]) -> list[Reader]:
+def parsers_for(cells: Sequence[str]) -> list[Parser]:
     """Every way to read a column that starts with these cells."""
-    if mostly(is_number, cells):
-        if mostly(partial(reads, from_digits), cells):
-            return [first_of(from_digits)]
-        numbers = [from_number(cell) for cell in cells if reads(from_number, cell)]
-        if numbers and all(SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1] for number in numbers):
-            return [first_of(from_serial, from_iso)]
-        plain = first_of(from_number, from_iso)
-    else:
-        plain = first_of(from_iso, from_number)
-    others = [cell for cell in cells if not reads(plain, cell)]
-    calendars = [partial(from_calendar, pattern) for pattern in DATES]
-    readable = [cell for cell in others if any(reads(calendar, cell) for calendar in calendars)]
-    if not readable:
-        return [plain]
-    fitting = [calendar for calendar in calendars if all(reads(calendar, cell) for cell in readable)]
-    return [first_of(calendar, from_iso, from_number) for calendar in fitting]
+    numbers = [read_number(cell) for cell in cells if reads(read_number, cell)]
+    if mostly(is_number, cells) and all(SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1] for number in numbers):
+        return [first_of(from_serial, from_number)]
+    calendars = [first_of(partial(from_calendar, pattern)) for pattern in DATES]
+    spelt = [cell for cell in cells if not reads(from_number, cell) and len(cell) < 100]
+    spelt = [cell for cell in spelt if any(reads(calendar, cell) for calendar in calendars)]
+    fitting = [calendar for calendar in calendars if all(reads(calendar, cell) for cell in spelt)]
+    return (
+        [first_of(calendar, from_number) for calendar in fitting]
+        if spelt
+        else [first_of(from_number, calendars[0])]
+    )
+
+
+def dated(cells: Iterable[str]) -> list[str]:
+    return [cell for cell in dict.fromkeys(cells) if not reads(first_of(), cell)]
 
 
 def looks_like_times(cells: Sequence[str]) -> bool:
-    """For a column whose name says nothing: whether it holds dates, or epoch times from 1990 to 2100."""
+    """For a column whose name says nothing: whether it holds dates, or epoch times since 1990."""
+    cells = dated(cells)[:30]
+    parsers = parsers_for([cell for cell in cells if not is_number(cell)])
 
-    def plausible(read: Reader, cell: str) -> bool:
-        return len(cell) >= 6 and reads(read, cell) and 6.3e8 < read(cell) < 4.1e9
+    def is_time(cell: str) -> bool:
+        return any(reads(read, cell) and read(cell) > 6.3e8 for read in parsers)
 
-    cells = dated(cells[:50])
-    return any(mostly(partial(plausible, read), cells) for read in readers_for(cells))
+    return mostly(is_time, cells) or mostly(DATE_LIKE.fullmatch, [cell[:100] for cell in cells])
 
 
 def time_reader(head: Sequence[str], column: Iterable[str], pattern: str | None) -> Reader:
     """The one way to read a column, or ValueError. Goes past `head` only while several ways are open."""
     cells = dated(head)
-    readers = [first_of(partial(from_format, pattern))] if pattern else readers_for(cells)
-    if not readers:
+    if pattern:
+        given = first_of(partial(from_format, pattern), partial(from_calendar, pattern))
+        if mostly(partial(reads, given), cells):
+            return Reader(given, pa.float64())
+        if cells and not mostly(partial(reads, from_number), cells):  # Another file may need no format.
+            raise ValueError(f"{shown(cells[0])} is not a time like {pattern!r}")
+    parsers = parsers_for(cells)
+    if not parsers:
         raise ValueError("its dates are written in more than one way")
-    if cells and not mostly(partial(reads, readers[0]), cells):
-        example = next(cell for cell in cells if not reads(readers[0], cell))
-        raise ValueError(f"{shown(example)} is not a time" + (f" like {pattern!r}" if pattern else ""))
-    if len(readers) == 1:
-        return readers[0]
-    ambiguous = None
-    for cell in column:
-        readers = [read for read in readers if reads(read, cell)] or readers
-        if len(readers) == 1:
-            return readers[0]
-        if ambiguous is None and len({str(read(cell)) for read in readers if reads(read, cell)}) > 1:
-            ambiguous = cell
-    if ambiguous is None:
-        return readers[0]
-    raise ValueError(f"nothing in it tells day from month in {shown(ambiguous)}")
+    if cells and not mostly(partial(reads, parsers[0]), cells):
+        example = next(cell for cell in cells if not reads(parsers[0], cell))
+        raise ValueError(f"{shown(example)} is not a whole date or time, from 1970 to tomorrow")
+    unclear = None
+    for cell in column if len(parsers) > 1 else ():
+        parsers = [read for read in parsers if reads(read, cell)] or parsers
+        if len(parsers) == 1:
+            break
+        if unclear is None and len({str(read(cell)) for read in parsers if reads(read, cell)}) > 1:
+            unclear = cell
+    if unclear and len(parsers) > 1:
+        raise ValueError(f"nothing in it tells day from month in {shown(unclear)}")
+    return Reader(parsers[0], pa.float64(), at_once)
