@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -111,9 +112,11 @@ def _from_json(cell: str) -> Attribute:
     value = json.loads(cell)
     if isinstance(value, list):
         return leaves(value)
-    if not isinstance(value, str | int | float) or (not isinstance(value, str) and not abs(value) < 2**63):
-        raise ValueError(cell)
-    return value
+    if isinstance(value, int) and abs(value) < 2**63:
+        return value
+    if isinstance(value, str) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise ValueError(cell)
 
 
 def _from_amount(cell: str) -> Attribute:

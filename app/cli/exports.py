@@ -1,6 +1,5 @@
 """The jobs that turn the whole database into files."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
@@ -8,23 +7,23 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from app.cli.table_files import Columns, table_file
+from app.cli.table_files import Columns, Id, table_file
 from ddcf_core.db import Store, User
 from ddcf_core.errors import InputError
 from ddcf_core.items import Item
-from ddcf_core.spreadsheet import join_categories
+from ddcf_core.spreadsheet import attribute_column, join_categories
 
-RATING_COLUMNS = {"user_id": str, "item_id": str, "rating": float, "timestamp": float}
+RATING_COLUMNS = {"user_id": Id, "item_id": Id, "rating": float, "timestamp": float}
 EVENT_COLUMNS = {
-    "user_id": str,
-    "item_id": str,
+    "user_id": Id,
+    "item_id": Id,
     "kind": str,
     "timestamp": float,
     "quantity": float,
-    "order_id": str,
-    "event_id": str,
+    "order_id": Id,
+    "event_id": Id,
 }
-ITEM_COLUMNS = {"item_id": str, "title": str, "categories": str, "hidden": bool}
+ITEM_COLUMNS = {"item_id": Id, "title": str, "categories": str, "hidden": bool}
 LIST_COLUMNS = {
     "user_id": str,
     "rank": int,
@@ -85,8 +84,8 @@ def _item_table(items: Sequence[Item]) -> tuple[dict[str, type], Columns]:
         ("created_at", float, _plain([item.created_at for item in items])),
     ]
     for name in sorted({name for item in items for name in item.attributes}):
-        values = [item.attributes.get(name) for item in items]
-        more.append((name, str, [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]))
+        header, written = attribute_column(name, [item.attributes.get(name) for item in items])
+        more.append((header, object, written))
     for name, kind, column in more:
         if any(column):
             columns[name] = kind

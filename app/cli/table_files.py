@@ -16,6 +16,10 @@ Write = Callable[[Columns], None]
 ROW_GROUP = 100_000
 
 
+class Id(str):
+    """Marks a column of ids that `import` is to read back."""
+
+
 @contextmanager
 def table_file(path: Path, columns: Mapping[str, type]) -> Iterator[Write]:
     """The name's ending picks the format. If the block fails, a file of that name stays as it was."""
@@ -42,6 +46,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 def _csv(path: Path, columns: Mapping[str, type]) -> Iterator[Write]:
     as_text = lru_cache(100_000)(lambda text: text and escape(text))
     cells: dict[type, Callable[[Any], Any]] = {str: as_text, bool: lambda flag: "true" if flag else "false"}
+    cells[Id] = lru_cache(100_000)(lambda text: text and escape(text, is_id=True))
     formats = [cells.get(kind) for kind in columns.values()]
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)

@@ -1,51 +1,84 @@
 """Whole tables: many blocks, the sample, and export followed by import."""
 
+from collections import Counter
+
 import numpy as np
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.db import Rating
+from ddcf_core.events import Event
 from ddcf_core.items import ItemEdit
-from ddcf_core.spreadsheet import escape, unescape
+from ddcf_core.spreadsheet import attribute_column, attribute_values, escape, unescape
 from harness.product import Deployment
 from training import sample
 from training.files import Files, logs
 
 SEEDED = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 AWKWARD = ["007", "7", "NA", "1e5", "-1", "=1+1", "::", "user_id", "title", "[1]", "(no genres listed)"]
+AWKWARD += ["7.0", "NULL", "\\N", "9.7E+12", "true", "4,5", "a|b"]
 PIECES = st.sampled_from([*"'\",;|=@ \t\r\n\\#{\ufeff", *AWKWARD])
 CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0")
 TEXT = st.lists(PIECES | CHARACTERS, min_size=1, max_size=4).map("".join)
-RATINGS = st.builds(
-    Rating, TEXT, TEXT, st.integers(-1000, 1000).map(lambda cents: cents / 100), st.floats(1e8, 2e9)
+TIMES = st.integers(10**11, 17 * 10**11).map(lambda milliseconds: milliseconds / 1000)
+RATINGS = st.builds(Rating, TEXT, TEXT, st.integers(-1000, 1000).map(lambda cents: cents / 100), TIMES)
+KINDS, QUANTITIES = (
+    st.sampled_from(["view", "return", "refund", "=1", "null"]),
+    st.sampled_from([1, 1.25, 1e-5]),
 )
-ITEMS = st.tuples(TEXT, TEXT | st.just(""), st.lists(TEXT, max_size=3, unique=True), st.booleans())
+EVENTS = st.builds(
+    Event, st.none() | TEXT, TEXT, KINDS, TIMES, QUANTITIES, st.none() | TEXT, st.none() | TEXT, st.none()
+)
+VALUES = (
+    TEXT | st.integers(-(2**62), 2**62) | st.floats(-1e30, 1e30) | st.booleans() | st.lists(TEXT, max_size=3)
+)
+ATTRIBUTES = st.dictionaries(
+    TEXT | st.sampled_from(["sku", "genres", "overview", "In stock?"]), VALUES, max_size=3
+)
+WORDS = TEXT | st.just("")
+ITEMS = st.builds(
+    ItemEdit,
+    TEXT,
+    WORDS,
+    st.lists(TEXT, max_size=3, unique=True),
+    st.booleans(),
+    WORDS,
+    ATTRIBUTES,
+    st.none() | TIMES,
+)
 
 
 @SEEDED
-@given(TEXT)
-def test_escaped_text_is_no_formula_and_comes_back(text):
-    assert escape(text)[0] not in "=+-@\t\r "
-    assert unescape(escape(text).strip()) == text
+@given(TEXT, st.booleans())
+def test_escaped_text_is_no_formula_and_comes_back(text, is_id):
+    assert escape(text, is_id)[0] not in "=+-@\t\r "
+    assert unescape(escape(text, is_id).strip()) == text
+
+
+@SEEDED
+@given(st.lists(VALUES | st.none() | st.just(""), min_size=1, max_size=4))
+def test_a_column_of_attributes_comes_back(values):
+    _, cells = attribute_column("size", values)
+    assert repr(attribute_values([unescape(cell.strip()) for cell in cells])) == repr(values)
 
 
 def contents(deployment):
     with deployment.store() as store:
         ratings = {user: sorted(zip(*data.history[:3], strict=True)) for user, data in store.all_users()}
-        return ratings, sorted(store.items()[1])
+        events = Counter(event for part in store.all_events() for event in part)
+        return ratings, events, sorted(store.items()[1])
 
 
-@settings(SEEDED, max_examples=30)
-@given(st.lists(RATINGS, min_size=1, max_size=8), st.lists(ITEMS, max_size=5))
-def test_export_then_import_gives_the_same_data(tmp_path_factory, ratings, items):
+@settings(SEEDED, max_examples=30, phases=[Phase.generate])
+@given(st.lists(RATINGS, min_size=1, max_size=8), st.lists(EVENTS, max_size=8), st.lists(ITEMS, max_size=5))
+def test_export_then_import_gives_the_same_data(tmp_path_factory, ratings, events, items):
     folder = tmp_path_factory.mktemp("trip")
     source, target = Deployment(folder / "source"), Deployment(folder / "target")
     with source.store() as store:
-        store.rate([ratings])
-        for item, title, categories, hidden in items:
-            store.edit_item(ItemEdit(item, title, tuple(categories), hidden))
-    source.run("export", folder)
-    target.run("import", folder / "ratings.csv", "--items", folder / "items.csv")
+        store.write([ratings, *[[event] for event in events]])
+        store.edit_items(items)
+    source.run("export", folder / "out")
+    target.run("import", folder / "out")
     assert contents(target) == contents(source)
 
 

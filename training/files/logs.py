@@ -76,7 +76,7 @@ def clean_rows(layout: Layout, omissions: Omissions) -> Iterator[pa.Table]:
     for rows, values in values_of(layout, readers_of(layout), omissions):
         is_event = mask(values[Role.RATING].is_null())
         for at in np.flatnonzero(rows.kept & ~is_event & mask(values[Role.USER].is_null())):
-            rows.bad.setdefault(at, "a rating needs a user")
+            rows.bad.setdefault(int(at), "a rating needs a user")
         omissions.settle(rows)
         kinds, quantities = (
             values[Role.KIND].fill_null(usual_kind(layout)),
