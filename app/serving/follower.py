@@ -1,25 +1,29 @@
-"""Keeps one worker's model and catalogue in step with the database."""
+"""Keeps one worker's model, catalogue and trends in step with the database."""
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from app import metrics
 from app.logs import log
+from app.serving.chores import Chore
 from app.serving.threads import Threads
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.db import StorageError, Store
+from ddcf_core.db import State, StorageError, Store
 from ddcf_core.errors import ArtifactError
+from ddcf_core.events import News
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
 from ddcf_core.strategies import Query, recommend
 
-SWAP_WAIT = 0.5  # Seconds that requests wait for a new model; then the old one answers until it is ready.
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
-LARGE_CHANGE = 5_000  # Items; more than these would hold up the event loop.
+ITEMS_AT_A_TIME = 5_000  # More would hold up the event loop.
+NEWS_AT_A_TIME = 0.1  # Seconds, for which a change to the items may have to wait.
+HEARTBEAT = 10  # Seconds.
 
 
 class Follower:
@@ -28,30 +32,38 @@ class Follower:
         self.recommender: Recommender | None = None
         self.scale: tuple[float, float] | None = None  # For new ratings, as of the last catching up.
         self._updating = asyncio.Lock()
-        self._swap: asyncio.Task[None] | None = None
-        self._swap_began = 0.0
+        self._swap, self._hearing = Chore(self._follow_active_model), Chore(self._hear)
         self._failure = NO_MODEL
         self._failed_model: str | None = None
         self._retry_at = 0.0
 
-    async def catch_up(self, user_ids: Collection[str] = (), patient: bool = False) -> dict[str, int]:
+    async def catch_up(
+        self, user_ids: Collection[str] = (), patient: bool = False, trends: bool = True
+    ) -> dict[str, int]:
         """Catch up with every write committed so far. Returns the revisions of the known users.
 
-        Only a `patient` caller waits for a new model however long it takes to load.
+        A new model or a backlog of news is awaited only briefly, but a `patient` caller waits for the model.
         """
         state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
         self.scale = state.scale
         if self._wants_model(state.active_model):
-            await self._await_swap(patient or self.recommender is None)
+            await self._swap.join(patient or self.recommender is None)
         if self.recommender and self.recommender.catalogue.revision != state.catalogue:
             async with self._updating:
                 if self.recommender.catalogue.revision != state.catalogue:
                     await self._update_items(self.recommender.catalogue)
-        if self.recommender and self.recommender.catalogue.is_behind(state.news, state.latest):
-            async with self._updating:
-                if (catalogue := self.recommender.catalogue).is_behind(state.news, state.latest):
-                    await self._threads.for_lists(catalogue.hear, self._store.news(catalogue.heard))
+        if trends and self._hearing.running and self._is_behind(state):
+            await self._hearing.join()  # It may have read the news before the latest came, so look again.
+        if trends and self._is_behind(state):
+            await self._hearing.join()
         return revisions
+
+    async def keep_up(self) -> None:
+        """Catch up now and then, so that the first request after a lull finds no backlog."""
+        while True:
+            await asyncio.sleep(HEARTBEAT)
+            with suppress(StorageError):
+                await self.catch_up()
 
     async def current(self) -> Recommender:
         """Catch up, then `require`."""
@@ -66,10 +78,37 @@ class Follower:
 
     async def _update_items(self, catalogue: Catalogue) -> None:
         revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
-        if revision < catalogue.revision or len(changed) > LARGE_CHANGE:  # A restored backup, or an import.
+        if revision < catalogue.revision:  # A restored backup.
             self.recommender = await self._threads.for_lists(self._recommender, catalogue.model)
-        else:
-            catalogue.apply(revision, changed)
+            return
+        while len(changed) > ITEMS_AT_A_TIME:
+            catalogue.apply(catalogue.revision, changed[:ITEMS_AT_A_TIME])
+            del changed[:ITEMS_AT_A_TIME]
+            await asyncio.sleep(0)
+        catalogue.apply(revision, changed)
+
+    def _is_behind(self, state: State) -> bool:
+        return self.recommender is not None and self.recommender.catalogue.is_behind(state.news, state.latest)
+
+    async def _hear(self) -> None:
+        more = True
+        while more:
+            async with self._updating:
+                more = await self._threads.for_lists(self._hear_some, self.require().catalogue)
+
+    def _hear_some(self, catalogue: Catalogue) -> bool:
+        """Says whether time ran out before the news did."""
+        heard, end, more = catalogue.heard, time.monotonic() + NEWS_AT_A_TIME, False
+
+        def rows() -> Iterator[tuple[int, News]]:
+            nonlocal more
+            for row in self._store.news(heard):
+                yield row
+                if more := time.monotonic() > end:
+                    return
+
+        catalogue.hear(rows())
+        return more
 
     def _recommender(self, model: Model) -> Recommender:
         """With the present items, and used once, so that no request waits for a kernel to be compiled."""
@@ -83,15 +122,6 @@ class Follower:
         if model_id is None or (self.recommender and self.recommender.model.id == model_id):
             return False
         return model_id != self._failed_model or time.monotonic() >= self._retry_at
-
-    async def _await_swap(self, patient: bool) -> None:
-        if self._swap is None or self._swap.done():
-            self._swap, self._swap_began = asyncio.create_task(self._follow_active_model()), time.monotonic()
-        left = self._swap_began + SWAP_WAIT - time.monotonic()
-        if patient or left > 0:
-            done, _ = await asyncio.wait([self._swap], timeout=None if patient else left)
-            for swap in done:
-                swap.result()  # Raises if the database failed meanwhile.
 
     async def _follow_active_model(self) -> None:
         # Read anew: what a request saw may be older than the model that has been loaded since.

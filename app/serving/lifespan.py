@@ -25,7 +25,9 @@ async def lifespan(settings: Settings, _: object) -> AsyncIterator[dict[str, Ser
         # Or every full collection would walk all that was imported, in the middle of some request.
         gc.freeze()
         gc.set_threshold(20_000)  # A batch keeps more objects alive than the default allows for.
+        heartbeat = asyncio.create_task(service.follower.keep_up())
         yield {"service": service}
+        heartbeat.cancel()
     log.info("Stopped")
 
 

@@ -18,7 +18,7 @@ from ddcf_core.strategies import Query
 BATCH_SIZE = 64
 # Past either of these a list is ranked in a thread, where it holds up nobody.
 SHORT_LIST = 200
-SHORT_HISTORY = 5_000  # Ratings, counted once for each intent that is asked for.
+SHORT_HISTORY = 5_000  # Items, counted once for each intent that is asked for.
 
 Slow = Callable[[], Awaitable[list[ItemList]]]
 
@@ -79,8 +79,8 @@ class ListQueue:
 
 
 def _is_short(query: Query) -> bool:
-    ratings = len(query.profile.items) * (len(query.weights) if query.weights else 1) if query.profile else 0
-    return query.depth <= SHORT_LIST and ratings <= SHORT_HISTORY
+    rows = len(query.profile.items) + query.profile.contacts.shape[-1] if query.profile else 0
+    return query.depth <= SHORT_LIST and rows * (len(query.weights) if query.weights else 1) <= SHORT_HISTORY
 
 
 def _rows(history: History) -> int:

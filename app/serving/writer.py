@@ -61,7 +61,7 @@ class Writer:
         while self._queue:
             works = []
             try:
-                await self._follower.catch_up()
+                await self._follower.catch_up(trends=False)
                 rows = takewhile(lambda write: not callable(write.work), self._queue)
                 works = [write.work for write in islice(rows, WRITES_PER_COMMIT)] or [self._queue[0].work]
                 results = await self._threads.for_writes(self._commit, works)

@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
 from app.limits import MAX_SLOW_LISTS, OverloadedError
-from app.serving import follower
+from app.serving import chores, follower
 from app.serving.intent_names import intent_names
 from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
+from ddcf_core.events import Event
 from ddcf_core.items import ItemEdit
-from ddcf_core.recommender import Ask
+from ddcf_core.recommender import Ask, Recommender
 from harness.processes import eventually
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
@@ -34,6 +35,10 @@ CHANGES = st.one_of(
 
 def ask(service, user):
     return service.lists.answer(Ask(user))
+
+
+def ids(reply):
+    return [item["item_id"] for item in reply["items"]]
 
 
 def count_calls(monkeypatch, target, name):
@@ -147,7 +152,7 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
     async def swap():
         async with aclosing(Service(deployment.settings)) as service:
             await service.follower.catch_up()
-            monkeypatch.setattr(follower, "SWAP_WAIT", 0.01)
+            monkeypatch.setattr(chores, "PATIENCE", 0.01)
             monkeypatch.setattr(follower, "load", lambda _: loading.wait(30) and new)
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
@@ -161,3 +166,28 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
     hidden, during, after = asyncio.run(swap())
     assert (during["model"], after["model"]) == (old.id, "new")
     assert hidden not in [item["item_id"] for item in during["items"] + after["items"]]
+
+
+def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trained, tmp_path, monkeypatch):
+    deployment, reading = trained.copy(tmp_path / "home"), threading.Event()
+    monkeypatch.setattr(chores, "PATIENCE", 0.01)
+    monkeypatch.setattr(follower, "NEWS_AT_A_TIME", 0)
+    monkeypatch.setattr(follower, "ITEMS_AT_A_TIME", 2)
+
+    async def backlog():
+        async with aclosing(Service(deployment.settings)) as service:
+            store, catalogue = service.store, (await service.follower.current()).catalogue
+            for number in range(5):
+                store.write([[Event(f"fan{fan}", f"new{number}", "view") for fan in range(50 + number)]])
+            news, last = store.news, store.revisions([])[0].news
+            monkeypatch.setattr(store, "news", lambda since: reading.wait(30) and news(since))
+            await ask(service, "nobody")
+            assert catalogue.heard < last
+            reading.set()
+            await asyncio.to_thread(eventually, lambda: catalogue.heard == last)
+            return await ask(service, "nobody")
+
+    followed = asyncio.run(backlog())
+    with Recommender.open(deployment.home) as loaded:
+        assert ids(followed) == ids(loaded.recommend("nobody"))
+    assert "new4" in ids(followed)

@@ -1,0 +1,31 @@
+"""Work in the background that requests would like to see done, but do not depend on."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+PATIENCE = 0.5  # Seconds from a chore's start, after which requests go on without it.
+
+
+class Chore:
+    def __init__(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        self._work, self._began = work, 0.0
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    async def join(self, patient: bool = False) -> None:
+        """Start it unless it is running, and wait a while. Raises what it raises meanwhile."""
+        if self._task is None or self._task.done():
+            self._task, self._began = asyncio.create_task(self._work()), time.monotonic()
+            self._task.add_done_callback(
+                lambda task: task.cancelled() or task.exception()
+            )  # Nobody may wait.
+        task, left = self._task, self._began + PATIENCE - time.monotonic()
+        if patient or left > 0:
+            await asyncio.wait([task], timeout=None if patient else left)
+        if task.done():
+            task.result()
