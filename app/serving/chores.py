@@ -21,9 +21,8 @@ class Chore:
         """Start it unless it is running, and wait a while. Raises what it raises meanwhile."""
         if self._task is None or self._task.done():
             self._task, self._began = asyncio.create_task(self._work()), time.monotonic()
-            self._task.add_done_callback(
-                lambda task: task.cancelled() or task.exception()
-            )  # Nobody may wait.
+            # A failure that nobody waited for shows again at the next start.
+            self._task.add_done_callback(lambda task: task.cancelled() or task.exception())
         task, left = self._task, self._began + PATIENCE - time.monotonic()
         if patient or left > 0:
             await asyncio.wait([task], timeout=None if patient else left)

@@ -15,7 +15,7 @@ def names_of(items, channels=None):
     intents, titles, categories = zip(*items, strict=True)
     phi = np.eye(channels or max(intents) + 1, dtype=np.float32)[list(intents)]
     tables = SimpleNamespace(phi=phi, likes=np.arange(len(items), 0, -1, dtype=np.float32))
-    model = Model(None, [], [str(100 + at) for at in range(len(items))], tables)
+    model = Model(None, [], [str(100 + at) for at in range(len(items))], tables, [])
     return name_intents(model, titles, categories)
 
 

@@ -1,10 +1,14 @@
 """The Try it, Intents, Item and Models views."""
 
 import shutil
+from itertools import repeat
 
+import numpy as np
 from playwright.sync_api import expect
 
+from ddcf_core.events import Event
 from tests.explorer.pages import address, button, copied_command, intent_named, listed, run_in_shell, titles
+from training import sample
 
 MARKUP = "<img src=x onerror=alert(1)><b>it's</b> &amp;"
 
@@ -36,6 +40,31 @@ def test_a_scale_without_stars_is_rated_by_its_ends(visit, service):
     expect(page.locator("pre")).to_contain_text('"rating":1}')
     page.get_by_label("Like", exact=True).first.check()
     expect(page.locator("pre")).to_contain_text('"rating":4}')
+
+
+def test_a_home_with_only_events_can_be_explored(visit, ddcf):
+    ratings = sample.generate(users=80, items=48, intents=4).ratings
+    users, items = np.take(ratings.user_ids, ratings.users), np.take(ratings.item_ids, ratings.items)
+    with ddcf.store() as store:
+        store.write([[*map(Event, users.tolist(), items.tolist(), repeat("view"), ratings.times.tolist())]])
+    ddcf.run("train")
+    with ddcf.serve() as service:
+        http, page = service.http, visit(service, address("user", "1"))
+        expect(
+            page.get_by_text(f"{http.get('/users/1/events').json()['total']} events, sorted")
+        ).to_be_visible()
+        expect(listed(page)).to_have_count(len(service.ids("/users/1/recommendations")))
+        page.get_by_role("link", name="Try it").click()
+        page.get_by_label("Like", exact=True).first.check()
+        expect(page.locator("pre")).to_contain_text('"kind":"like"')
+        assert run_in_shell(copied_command(page))["strategy"] == "weighted_average"
+        for place, text in (
+            ("#/models", "It is being served"),
+            ("#/intents", "Rename"),
+            ("#/item?id=1", "Similar"),
+        ):
+            page.goto(f"/{place}")
+            expect(page.get_by_text(text).first).to_be_visible()
 
 
 def test_an_intent_is_renamed_and_gets_its_name_back(visit, service):

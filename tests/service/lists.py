@@ -61,6 +61,14 @@ class Client:
         rows = ok(self.http.get(f"/users/{segment(user)}/ratings", params={"n": 1000}))["ratings"]
         return {row["item_id"]: row["rating"] for row in rows}
 
+    def record(self, user, kinds):
+        rows = [{"user_id": user, "item_id": item, "kind": kind} for item, kind in kinds.items()]
+        return ok(self.http.post("/events", json={"events": rows}))
+
+    def events(self, user):
+        rows = ok(self.http.get(f"/users/{segment(user)}/events", params={"n": 1000}))["events"]
+        return [{name: row[name] for name in ("item_id", "kind", "timestamp")} for row in rows]
+
     def catalogue(self):
         return {item["item_id"]: item for item in ok(self.http.get("/items", params={"n": 1000}))["items"]}
 
@@ -90,5 +98,6 @@ class Client:
             case "visitor" | "visitor's mix":
                 rows = [{"item_id": item, "rating": value} for item, value in self.ratings(user).items()]
                 weights = None if kind == "visitor" else MIX
-                return ok(post("/recommendations", json=options | {"ratings": rows, "weights": weights}))
+                body = {"ratings": rows, "events": self.events(user), "weights": weights}
+                return ok(post("/recommendations", json=options | body))
         raise ValueError(kind)

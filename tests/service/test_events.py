@@ -56,6 +56,7 @@ def test_a_guests_event_makes_no_user(http):
         ({"kind": "x" * 65}, "64"),
         ({"quantity": 0}, "greater than 0"),
         ({"timestamp": "2091-01-01"}, "events.1.timestamp"),
+        (dict.fromkeys(["item_id", "order_id", "event_id"], "🙂" * 256), "shorter ids"),
         ({"quantiy": 1}, "Did you mean 'quantity'?"),
     ],
 )

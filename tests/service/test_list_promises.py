@@ -62,6 +62,34 @@ def test_pages_neither_repeat_nor_skip_to_the_end_of_the_catalogue(client, http,
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_pages_by_cursor_neither_repeat_nor_skip_while_events_arrive(client, kind):
+    user, seen, page = client.new_user(), [], {}
+    whole = client.ids(kind, user, n=1000)
+    while True:
+        reply = client.list(kind, user, n=97, **page)
+        seen += [item["item_id"] for item in reply["items"]]
+        if reply["next"] is None:
+            break
+        page = {"cursor": reply["next"]}
+        client.record(user, {seen[-1]: "view"})
+        for _ in range(3):
+            client.record(unique("fan"), {whole[-len(seen) // 97]: "view"})
+    assert sorted(seen) == sorted(whole)
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_repeats_says_which_of_a_users_items_may_come_back(client, kind):
+    user, kinds = client.new_user(), {"11": "purchase", "12": "view", "13": "impression"}
+    client.record(user, kinds | {"14": "dislike", "15": "return", "2": "purchase"})
+
+    def back(repeats):
+        return {*client.ids(kind, user, n=1000, repeats=repeats)} & {*kinds, "14", "15", "2"}
+
+    assert (back("never"), back("auto"), back("allow")) == ({"13"}, {"13"}, {*kinds})  # Nobody here repeats.
+    assert client.ids(kind, user, n=1000, repeats="only") == ["11"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_filtered_list_holds_n_items_or_all_that_are_eligible(client, kind):
     user, catalogue = client.new_user(), client.catalogue()
     category = catalogue[ANCHOR]["categories"][0]
@@ -102,6 +130,7 @@ def test_explanations_name_only_rated_items_and_leave_the_list_alone(client, kin
     user = client.new_user()
     items = client.list(kind, user, explain=True)["items"]
     assert [item["item_id"] for item in items] == client.ids(kind, user)
+    assert all(item["reason"]["signal"] and item["reason"]["text"] for item in items)
     causes = [cause for item in items for cause in item["because"]]
     assert all(cause["item_id"] in client.ratings(user) and cause["title"] for cause in causes)
     assert bool(causes) == (KINDS[kind] not in ("popular", "similar"))

@@ -5,6 +5,7 @@ import threading
 from contextlib import aclosing
 from dataclasses import replace
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY
@@ -35,10 +36,6 @@ CHANGES = st.one_of(
 
 def ask(service, user):
     return service.lists.answer(Ask(user))
-
-
-def ids(reply):
-    return [item["item_id"] for item in reply["items"]]
 
 
 def count_calls(monkeypatch, target, name):
@@ -185,9 +182,13 @@ def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trai
             assert catalogue.heard < last
             reading.set()
             await asyncio.to_thread(eventually, lambda: catalogue.heard == last)
-            return await ask(service, "nobody")
+            return catalogue
 
     followed = asyncio.run(backlog())
     with Recommender.open(deployment.home) as loaded:
-        assert ids(followed) == ids(loaded.recommend("nobody"))
-    assert "new4" in ids(followed)
+        assert followed.ids == loaded.catalogue.ids
+        assert followed.scene.popular == pytest.approx(loaded.catalogue.scene.popular, abs=1e-4)
+    assert (
+        followed.scene.popular[followed.positions["new4"]]
+        != followed.scene.popular[followed.positions["new0"]]
+    )

@@ -7,7 +7,8 @@ from typing_extensions import TypedDict
 
 from app.http.schemas.bodies import Body, at_most, example, known_fields
 from app.http.schemas.fields import Id, Kind, Quantity, Stars, Timestamp
-from app.limits import MAX_BULK_BODY, MAX_BULK_ROWS
+from app.limits import MAX_BULK_BODY, MAX_BULK_ROWS, MAX_EVENT_KEY
+from ddcf_core.errors import InputError
 from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
 
@@ -48,8 +49,20 @@ def as_rating(row: Any) -> Rating:
 
 def as_event(row: Any) -> Event:
     get = row.get
-    ids = get("order_id"), get("event_id"), get("list_id")
-    return Event(get("user_id"), row["item_id"], row["kind"], get("timestamp"), get("quantity") or 1.0, *ids)
+    user, item, kind, order, event = (
+        get("user_id"),
+        row["item_id"],
+        row["kind"],
+        get("order_id"),
+        get("event_id"),
+    )
+    if (order or event) and len(
+        f"{user or ''}{item}{kind}{order or ''}{event or ''}".encode()
+    ) > MAX_EVENT_KEY:
+        raise InputError(
+            f"An event's ids and kind take over {MAX_EVENT_KEY:,} bytes together. Use shorter ids."
+        )
+    return Event(user, item, kind, get("timestamp"), get("quantity") or 1.0, order, event, get("list_id"))
 
 
 class NewRating(Body):
