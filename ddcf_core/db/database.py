@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from itertools import islice
 from typing import Any, ClassVar
 
 import orjson
@@ -50,6 +51,16 @@ def as_json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
+def packed(columns: str, rows: str, order: str = "") -> str:
+    """SQL for rows as one JSON value of columns, since a driver's row costs more than all the rest."""
+    arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns.split(", "))
+    return f"(SELECT CAST({{list_of}}({arrays}) AS text) FROM {rows})"
+
+
+def unpacked(value: str | None) -> list[list[Any]]:
+    return [column or [] for column in orjson.loads(value or "[]")]
+
+
 class Database(ABC):
     """One database. Writers take turns in both kinds, so a transaction may read, decide and then write.
 
@@ -91,7 +102,7 @@ class Database(ABC):
 
     @abstractmethod
     def create_temporary(self, session: "Session", name: str, shape: Shape, key: str = "") -> None:
-        """With a key, it keeps the first row of each when filled by `SELECT {first_of_…}`."""
+        """With a key, it keeps the first row of each when filled by `SELECT {first_of_pair}`."""
 
     @abstractmethod
     def append(self, session: "Session", table: str, shape: Shape, columns: Columns) -> None:
@@ -213,21 +224,9 @@ class Session:
             yield from rows.partitions(size)
 
     def load(self, name: str, shape: Shape, rows: Sequence[Sequence[Any]]) -> str:
-        """SQL for a table of these rows, with a further column `number` that counts them from 0."""
-        columns = [*zip(*rows, strict=True), range(len(rows))]
+        """SQL for a table of these rows' first columns, and a column `number` that counts them from 0."""
+        columns = [*islice(zip(*rows, strict=True), len(shape)), range(len(rows))]
         return self.database.load(self, name, {**shape, "number": "int8"}, columns)
-
-    def load_without(
-        self, name: str, shape: Shape, rows: Sequence[Sequence[Any]], query: str
-    ) -> tuple[str, Sequence[int]]:
-        """As `load`, but for the rows whose numbers the query picks from them. Also the others' numbers."""
-        if not rows:
-            return "", ()
-        source = self.load(name, shape, rows)
-        if not (unwanted := set(self.run(query.format(source)).scalars())):
-            return source, range(len(rows))
-        kept = [number for number in range(len(rows)) if number not in unwanted]
-        return self.load(name, shape, [rows[number] for number in kept]) if kept else "", kept
 
 
 class Queries:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ddcf_core.db.arrivals import forgotten_times, register
-from ddcf_core.db.database import MICROSECONDS, Queries, Session
-from ddcf_core.db.news import EVENT_KEY, event_marks, moving, same_event
+from ddcf_core.db.database import MICROSECONDS, Queries, Session, packed, unpacked
+from ddcf_core.db.news import EVENT_KEY, LATEST_INTEREST, Mark, same_event, tell
 from ddcf_core.events import NO_INTEREST, Event
 
 EVENT_SHAPE = {
@@ -27,44 +27,71 @@ IS_KNOWN = f"""
 IS_DELETED = """EXISTS (
     SELECT 1 FROM deletions
     WHERE user_id = arriving.user_id AND item_id = arriving.item_id AND latest >= arriving.happened_at)"""
+NEW = f"{{}} AS arriving WHERE NOT ({IS_KNOWN} OR {IS_DELETED})"
+LIVE_SHAPE = EVENT_SHAPE | {"list_id": "text"}
 EVENTS = "SELECT user_id, item_id, kind, happened_at, quantity, order_id, event_id, list_id FROM events"
 
 
 def store_events(session: Session, source: str, list_id: str = "''") -> int:
     """Add a table of events, and count those that were new."""
     register(session, source)
-    with moving(session, event_marks(source)):
-        return session.change(
-            f"""INSERT INTO events ({EVENT_KEY}, quantity, list_id, import_number)
-            SELECT {EVENT_KEY}, quantity, {list_id}, :import_number FROM {source} AS source WHERE TRUE
-            ON CONFLICT DO NOTHING"""
-        )
+    return session.change(
+        f"""INSERT INTO events ({EVENT_KEY}, quantity, list_id, import_number)
+        SELECT {EVENT_KEY}, quantity, {list_id}, :import_number FROM {source} AS source WHERE TRUE
+        ON CONFLICT DO NOTHING"""
+    )
 
 
-def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> Iterator[int]:
+def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> list[int]:
     """Store live events. Gives the number of its write for each one that was new."""
+    if not (rows := _distinct_rows(session, writes)):
+        return []
+    source = session.load("live_events", LIVE_SHAPE, rows)
+    numbers, latest = unpacked(
+        session.value(f"SELECT {packed(f'number, {LATEST_INTEREST}', NEW.format(source))}")
+    )
+    if not numbers:
+        return []
+    if len(numbers) < len(rows):
+        source = session.load("live_events", LIVE_SHAPE, [rows[number] for number in numbers])
+    store_events(session, source, "list_id")
+    # `moving` would look every pair up twice more, which takes a third of a bulk write's time.
+    marks: list[Mark] = []
+    pair, held = ("", ""), None
+    for number, stored in sorted(zip(numbers, latest, strict=True)):
+        user_id, item_id, interest, time = rows[number][:4]
+        if pair != (user_id, item_id):
+            pair, held = (user_id, item_id), stored
+        if interest and (not user_id or held is None or held < time):
+            if user_id and held is not None:
+                marks.append((item_id, held, None, -1))
+            marks.append((item_id, held := time, None, +1))
+    tell(session, marks)
+    return [rows[number][-1] for number in numbers]
+
+
+def _distinct_rows(session: Session, writes: Sequence[Sequence[Event]]) -> list[tuple[Any, ...]]:
+    """Each event once, as a row of LIVE_SHAPE and then the number of its write."""
     dated = (event.user_id for write in writes for event in write if event.time is not None and event.user_id)
     cutoffs = forgotten_times(session, dated)
     stamp = session.given["now"]
-    ids, alike, without_id = set[str](), set[Any](), set[Any]()
-    numbered = []
+    ids, alike, without_id = set[str | None](), set[Any](), set[Any]()
+    rows = []
     for number, write in enumerate(writes):
         for user_id, item_id, kind, seconds, quantity, order_id, event_id, list_id in write:
             stamp += 1  # Storing one takes longer than this microsecond, so no two are stamped alike.
             time = stamp if seconds is None else round(seconds * MICROSECONDS)
-            key = user_id or "", item_id, int(kind not in NO_INTEREST), time, kind, order_id or ""
-            is_repeat = event_id in ids or key in without_id if event_id else key in alike
-            if not is_repeat and (seconds is None or time > cutoffs.get(key[0], -1)):
-                alike.add(key)
-                ids.add(event_id) if event_id else without_id.add(key)
-                numbered.append((*key, event_id or "", quantity, list_id or "", number))
-    numbered.sort()  # In key order, each page is visited once.
-    no_news = f"SELECT number FROM {{}} AS arriving WHERE {IS_KNOWN} OR {IS_DELETED}"
-    shape = EVENT_SHAPE | {"list_id": "text", "write": "int8"}
-    source, new = session.load_without("live_events", shape, numbered, no_news)
-    if new:
-        store_events(session, source, "list_id")
-    return (numbered[row][-1] for row in new)
+            key = user_id or "", item_id, 0 if kind in NO_INTEREST else 1, time, kind, order_id or ""
+            is_repeat = (event_id in ids or key in without_id) if event_id else key in alike
+            if is_repeat or (seconds is not None and time <= cutoffs.get(key[0], -1)):
+                continue
+            alike.add(key)
+            if event_id:
+                ids.add(event_id)
+            else:
+                without_id.add(key)
+            rows.append((*key, event_id or "", quantity, list_id or "", number))
+    return sorted(rows)  # In key order, each page is visited once.
 
 
 class EventQueries(Queries):

@@ -109,7 +109,8 @@ def _store(
             judge_anew(session)
     if staged.events:
         retimed = _drop_undated(session)
-        events = store_events(session, "new_events")
+        with moving(session, event_marks("new_events")):
+            events = store_events(session, "new_events")
     items += _fill_titles(session, titles)
     if ratings or events or items:
         record_import(session, files, ratings, events, items, undated=bool(events) and staged.is_undated)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session
+from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, packed, unpacked
 from ddcf_core.db.news import RATED_AT, listen
-from ddcf_core.db.users import SUMS, THEIR_RATINGS, packed, unpacked
+from ddcf_core.db.users import SUMS, THEIR_RATINGS
 from ddcf_core.events import GUEST, RATING, Log
 from ddcf_core.ratings import Ratings
 

@@ -3,7 +3,7 @@
 A mark is defined in `ddcf_core.events.News`. In SQL, it is a row of (item_id, time, rating or NULL).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,11 @@ ROWS_PER_READ = 64
 EVENT_KEY = "user_id, item_id, interest, happened_at, kind, order_id, event_id"
 # A time in the far future, which an earlier release let in, counts as none.
 RATED_AT = f"CASE WHEN rated_at > :now + {DAY} THEN 0 ELSE rated_at END"
+LATEST_INTEREST = """(
+    SELECT max(happened_at) FROM events
+    WHERE user_id = arriving.user_id AND item_id = arriving.item_id AND interest = 1)"""
+
+Mark = tuple[str, int, float | None, int]  # And how many such were set or, if negative, removed.
 
 
 def rating_marks(source: str) -> str:
@@ -31,11 +36,9 @@ def rating_marks(source: str) -> str:
 def event_marks(source: str) -> str:
     """The stored marks that the events in a table bear on. Each costs one seek, however long the history."""
     return f"""
-        SELECT item_id, (
-            SELECT max(happened_at) FROM events
-            WHERE user_id = pair.user_id AND item_id = pair.item_id AND interest = 1), NULL
+        SELECT item_id, {LATEST_INTEREST}, NULL
         FROM (SELECT DISTINCT user_id, item_id FROM {source} AS source
-            WHERE interest = 1 AND user_id <> '') AS pair
+            WHERE interest = 1 AND user_id <> '') AS arriving
         UNION ALL
         SELECT item_id, happened_at, NULL FROM {source} AS source
         WHERE user_id = '' AND interest = 1 AND EXISTS (SELECT 1 FROM events WHERE {same_event("source")})"""
@@ -46,7 +49,7 @@ def same_event(other: str, key: str = EVENT_KEY) -> str:
 
 
 @contextmanager
-def moving(session: Session, *queries: str, **given: Any) -> Iterator[None]:
+def moving(session: Session, *queries: str) -> Iterator[None]:
     """Tell how the block changes the marks that these queries give."""
     if not session.value("SELECT news FROM state"):
         yield
@@ -55,32 +58,37 @@ def moving(session: Session, *queries: str, **given: Any) -> Iterator[None]:
 
     def count(sign: int) -> None:
         for query in queries:
-            for part in session.stream(query, MARKS_PER_ROW, **given):
+            for part in session.stream(query, MARKS_PER_ROW):
                 for mark in map(tuple, part):
                     if mark[1] is not None:
                         moved[mark] = moved.get(mark, 0) + sign
                 if len(moved) >= MARKS_PER_ROW:
-                    _tell(session, moved)
+                    flush()
+
+    def flush() -> None:
+        tell(session, [(*mark, count) for mark, count in moved.items() if count])
+        moved.clear()
 
     count(-1)
     yield
     count(+1)
-    _tell(session, moved)
+    flush()
 
 
-def _tell(session: Session, moved: dict[tuple[Any, ...], int]) -> None:
-    """Store the counts as one row of news, and empty them."""
-    counted = [(*mark, count) for mark, count in moved.items() if count]
-    moved.clear()
-    if counted:
-        revision = max(now(), session.value("SELECT news FROM state") + 1)
-        latest = max((time for _, time, _, count in counted if count > 0), default=0)
-        marks = orjson.dumps([*zip(*counted, strict=True)])
-        session.run("INSERT INTO news VALUES (:revision, :marks)", revision=revision, marks=marks)
+def tell(session: Session, marks: Sequence[Mark]) -> None:
+    """Store them as news, if any model listens."""
+    heard = session.value("SELECT news FROM state") if marks else 0
+    for start in range(0, len(marks) if heard else 0, MARKS_PER_ROW):
+        columns = [*zip(*marks[start : start + MARKS_PER_ROW], strict=True)]
+        heard = max(now(), heard + 1)
+        latest = max(
+            (time for time, count in zip(columns[1], columns[3], strict=True) if count > 0), default=0
+        )
         session.run(
-            "UPDATE state SET news = :revision, latest = {greatest}(latest, :latest)",
-            revision=revision,
-            latest=latest,
+            "INSERT INTO news VALUES (:revision, :marks)", revision=heard, marks=orjson.dumps(columns)
+        )
+        session.run(
+            "UPDATE state SET news = :news, latest = {greatest}(latest, :latest)", news=heard, latest=latest
         )
 
 

@@ -121,7 +121,6 @@ class PostgreSQL(Database):
         "list_of": "json_build_array",
         "by_item": "ORDER BY item_id",
         "first_of_pair": "DISTINCT ON (user_id, item_id)",
-        "first_of_event": "DISTINCT ON (user_id, item_id, interest, happened_at, kind, order_id, event_id)",
         "begin_snapshot": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
     }
 

@@ -60,6 +60,10 @@ FILE = Origin(
     imported="rating",
     outranked=f"NOT excluded.dated AND ratings.rated_at > :now AND NOT {FAR_AHEAD}",
 )
+NO_NEWS = f"""
+    SELECT number FROM {{}} AS excluded CROSS JOIN ratings
+    WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id
+        AND NOT ({LIVE.is_news()})"""
 
 
 def store_ratings(session: Session, origin: Origin, source: str) -> int:
@@ -90,15 +94,17 @@ def add_ratings(session: Session, writes: Sequence[Sequence[Rating]]) -> Iterato
     for pairs in _rounds(writes):
         cutoffs = forgotten_times(session, (pair[0] for pair, said in pairs.items() if said[1] != UNDATED))
         # In key order, each page is visited once.
-        kept = [(pair, said) for pair, said in sorted(pairs.items()) if said[1] > cutoffs.get(pair[0], -1)]
-        no_news = f"""SELECT number FROM {{}} AS excluded CROSS JOIN ratings
-            WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id
-                AND NOT ({LIVE.is_news()})"""
-        rows = [(*pair, value, time) for pair, (value, time, _) in kept]
-        source, new = session.load_without("live_ratings", RATING_SHAPE, rows, no_news)
-        if new:
-            store_ratings(session, LIVE, source)
-        yield from (kept[row][1][2] for row in new)
+        rows = [(*pair, *said) for pair, said in sorted(pairs.items()) if said[1] > cutoffs.get(pair[0], -1)]
+        if not rows:
+            continue
+        source = session.load("live_ratings", RATING_SHAPE, rows)
+        if no_news := set(session.run(NO_NEWS.format(source)).scalars()):
+            rows = [row for number, row in enumerate(rows) if number not in no_news]
+        if rows:
+            store_ratings(
+                session, LIVE, session.load("live_ratings", RATING_SHAPE, rows) if no_news else source
+            )
+        yield from (row[-1] for row in rows)
 
 
 def _rounds(writes: Sequence[Sequence[Rating]]) -> Iterator[Round]:

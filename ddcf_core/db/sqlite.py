@@ -36,6 +36,7 @@ STAGING = """
     PRAGMA threads = 2;
     BEGIN;  -- Only the temporary file gets locked.
 """
+WRITER_CACHE = 20_000  # KiB. Holds the pages of a bulk write from its first look at them to its commit.
 ROWS_PER_INSERT = 50  # Three times as quick as one statement for each row.
 
 
@@ -50,7 +51,6 @@ class SQLite(Database):
         "list_of": "json_array",
         "by_item": "",  # A user's rows are stored in that order.
         "first_of_pair": "",  # The table's key sees to it.
-        "first_of_event": "",
         "begin_snapshot": "BEGIN",
     }
 
@@ -96,6 +96,7 @@ class SQLite(Database):
         connection.connection.commit()  # Ends the staging, if any.
         with self._taking_turn(-1 if wait is None else wait):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(f"PRAGMA cache_size = -{WRITER_CACHE}")
             yield
 
     @contextmanager

@@ -28,9 +28,15 @@ TIMES = {
 KEEP_NEWEST = """
     INSERT INTO new_ratings SELECT {first_of_pair} user_id, item_id, rating, rated_at FROM read_ratings
     ORDER BY user_id, item_id, rated_at DESC, number DESC"""
+# The same event adds up within a file, and the first file that has it stands. SQLite takes twice as long
+# over the plain form, and PostgreSQL cannot touch a row twice.
 ADD_UP = f"""
-    INSERT INTO new_events SELECT {{first_of_event}} {EVENT_KEY}, sum(quantity) FROM read_events
+    INSERT INTO new_events SELECT DISTINCT ON ({EVENT_KEY}) {EVENT_KEY}, sum(quantity), file FROM read_events
     GROUP BY {EVENT_KEY}, file ORDER BY {EVENT_KEY}, file"""
+ADD_UP_EMBEDDED = f"""
+    INSERT INTO new_events SELECT * FROM read_events ORDER BY user_id, item_id, file
+    ON CONFLICT ({EVENT_KEY}) DO UPDATE SET quantity = quantity + excluded.quantity
+    WHERE file = excluded.file"""
 DROP_NO_NEWS = """
     DELETE FROM new_ratings AS excluded WHERE EXISTS (
         SELECT 1 FROM ratings
@@ -58,7 +64,7 @@ class Staged:
         database.create_temporary(session, "read_ratings", READ_RATINGS)
         database.create_temporary(session, "read_events", READ_EVENTS)
         database.create_temporary(session, "new_ratings", RATING_SHAPE, key="user_id, item_id")
-        database.create_temporary(session, "new_events", EVENT_SHAPE, key=EVENT_KEY)
+        database.create_temporary(session, "new_events", READ_EVENTS, key=EVENT_KEY)
         database.create_temporary(session, "undated_events", EVENT_SHAPE)
         self.is_undated = True  # Whether no event has a time.
         digest, rows = hashlib.sha256(), 0
@@ -74,7 +80,11 @@ class Staged:
                 )
                 rows += len(batch)
         self.digest = digest.hexdigest()
-        self.pairs, self.events = session.change(KEEP_NEWEST), session.change(ADD_UP)
+        session.run(ADD_UP_EMBEDDED if database.embedded else ADD_UP)
+        self.pairs, self.events = (
+            session.change(KEEP_NEWEST),
+            session.value("SELECT count(*) FROM new_events"),
+        )
         self.deleted = self.forgotten = 0
         database.analyse(session, *TIMES)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import func, insert, select, update
 
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision
+from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed, unpacked
 from ddcf_core.db.tables import events, ratings, users
 from ddcf_core.events import NO_ACTIVITY, Activity
 from ddcf_core.ratings import History
@@ -16,16 +16,6 @@ REVISIONS = """
         (SELECT CAST({object_of}(id, revision) AS text) FROM users WHERE id {in_ids})
     FROM state"""
 SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) AS last"
-
-
-def packed(columns: str, rows: str, order: str = "") -> str:
-    """SQL for rows as one JSON value of columns, since a driver's row costs more than all the rest."""
-    arrays = ", ".join(f"{{array_of}}({column} {order})" for column in columns.split(", "))
-    return f"(SELECT CAST({{list_of}}({arrays}) AS text) FROM {rows})"
-
-
-def unpacked(value: str | None) -> list[list[Any]]:
-    return [column or [] for column in orjson.loads(value or "[]")]
 
 
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
