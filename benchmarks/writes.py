@@ -2,8 +2,9 @@
 
     python -m benchmarks.writes [--large ROWS]
 
-Needs Linux, `wrk` and `taskset`. The ratings are generated in no order, the hardest for a database, and
-the live writes go to random users of it. It runs on the embedded database, in a temporary home.
+Needs Linux, `wrk` and `taskset`. Ratings and events are generated in no order, the hardest for a
+database, and the live writes go to random users and items of them, beside a trained model.
+It runs on the embedded database, in a temporary home.
 """
 
 import argparse
@@ -28,6 +29,7 @@ ROWS = 1_000_000
 RATINGS_PER_USER = 145  # As in MovieLens 20M.
 USERS, ITEMS = ROWS // RATINGS_PER_USER, 3_700
 SECONDS = 5
+KINDS = ["view"] * 6 + ["click", "click", "cart", "purchase"]
 PUTS = f"""
 request = function()
   local path = "/users/" .. math.random({USERS}) .. "/ratings/" .. math.random({ITEMS})
@@ -37,7 +39,7 @@ end
 """
 
 
-def generate(path: Path, rows: int, items: int) -> None:
+def generate(path: Path, sort: str, rows: int, items: int) -> None:
     import numpy as np
     import pyarrow.csv
 
@@ -45,15 +47,15 @@ def generate(path: Path, rows: int, items: int) -> None:
     columns = {
         "user_id": rng.integers(1, rows // RATINGS_PER_USER + 1, rows),
         "item_id": rng.integers(1, items + 1, rows),
-        "rating": rng.integers(1, 6, rows),
+        **({"rating": rng.integers(1, 6, rows)} if sort == "ratings" else {"kind": rng.choice(KINDS, rows)}),
         "timestamp": rng.integers(10**9, 16 * 10**8, rows),
     }
     pyarrow.csv.write_csv(pyarrow.table(columns), path)
 
 
-def generated(folder: Path, rows: int, items: int) -> Path:
-    apart(generate, folder / f"{rows}.csv", rows, items)
-    return folder / f"{rows}.csv"
+def generated(folder: Path, sort: str, rows: int = ROWS, items: int = ITEMS) -> Path:
+    apart(generate, path := folder / f"{sort}-{rows}.csv", sort, rows, items)
+    return path
 
 
 def measure(label: str, home: Path, *arguments: str | Path) -> None:
@@ -91,23 +93,25 @@ def single_writes(port: int, core: int, script: Path) -> None:
     if "Non-2xx" in report or "Socket errors" in report:
         sys.exit(f"some writes failed:\n{report}")
     [(p99, rate)] = re.findall(r"99%\s+(\S+).*Requests/sec:\s+(\S+)", report, re.DOTALL)
-    print(f"{'single writes, 32 clients':<44}{float(rate):8,.0f} /s, p99 {p99}", flush=True)
+    print(f"{'single ratings, 32 clients':<44}{float(rate):8,.0f} /s, p99 {p99}", flush=True)
 
 
-def bulk_writes(port: int, size: int, total: int = 200_000, clients: int = 4) -> None:
+def bulk_writes(port: int, sort: str, size: int, total: int = 200_000, clients: int = 4) -> None:
     rng = random.Random(size)
-    ranges = {"user_id": USERS, "item_id": ITEMS, "rating": 5}
-    bodies = [
-        json.dumps({"ratings": [{k: rng.randint(1, top) for k, top in ranges.items()} for _ in range(size)]})
-        for _ in range(total // size)
-    ]
+
+    def row() -> dict[str, object]:
+        pair = {"user_id": str(rng.randint(1, USERS)), "item_id": str(rng.randint(1, ITEMS))}
+        event = {"kind": rng.choice(KINDS), "timestamp": time.time()}
+        return {**pair, **({"rating": rng.randint(1, 5)} if sort == "ratings" else event)}
+
+    bodies = [json.dumps({sort: [row() for _ in range(size)]}) for _ in range(total // size)]
     started = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        replies = list(pool.map(lambda body: call(port, "POST", "/ratings", body.encode()), bodies))
+        replies = list(pool.map(lambda body: call(port, "POST", f"/{sort}", body.encode()), bodies))
     rate = total / (time.perf_counter() - started)
     if failed := [reply for reply in replies if reply[0] >= 300]:
         sys.exit(f"some writes failed: {failed[0]}")
-    print(f"{f'bulk writes of {size:,}, {clients} clients':<44}{rate:8,.0f} /s", flush=True)
+    print(f"{f'{sort} in requests of {size:,}, {clients} clients':<44}{rate:8,.0f} /s", flush=True)
 
 
 def main() -> None:
@@ -119,19 +123,27 @@ def main() -> None:
     cores = sorted(os.sched_getaffinity(0))
     with TemporaryDirectory() as name:
         folder = Path(name)
-        home, ratings = folder / "home", generated(folder, ROWS, ITEMS)
-        measure(f"import {ROWS:,} rows", home, "import", ratings)
-        measure("import them again", home, "import", ratings)
-        measure("export them", home, "export", folder / "export")
-        subprocess.run([*DDCF, "train"], env=environment(home), check=True, capture_output=True)
-        for output in ("lists.csv", "lists.parquet"):
-            measure(f"recommend for {USERS:,} users, {output}", home, "recommend", "-o", folder / output)
+        for sort in ("events", "ratings"):
+            home, file = folder / sort, generated(folder, sort)
+            measure(f"import {ROWS:,} {sort}", home, "import", file)
+            measure("import them again", home, "import", file)
+            measure("export them", home, "export", folder / "export")
+            subprocess.run([*DDCF, "train"], env=environment(home), check=True, capture_output=True)
+            measure("back them up, with the model", home, "backup", folder / "backup")
+            measure("restore them", folder / f"restored {sort}", "restore", folder / "backup")
+            if sort == "ratings":
+                for output in ("lists.csv", "lists.parquet"):
+                    measure(
+                        f"recommend for {USERS:,} users, {output}", home, "recommend", "-o", folder / output
+                    )
+            with serving(home, cores[0]) as port:
+                if sort == "ratings":
+                    single_writes(port, cores[-1], folder / "puts.lua")
+                for size in (1_000, 10_000):
+                    bulk_writes(port, sort, size)
         if large:
-            measure(f"import {large:,} rows", folder / "large", "import", generated(folder, large, 27_000))
-        with serving(home, cores[0]) as port:
-            single_writes(port, cores[-1], folder / "puts.lua")
-            for size in (1_000, 10_000):
-                bulk_writes(port, size)
+            file = generated(folder, "ratings", large, 27_000)
+            measure(f"import {large:,} ratings", folder / "large", "import", file)
 
 
 if __name__ == "__main__":
