@@ -60,7 +60,7 @@ TWIN = same_event("moved", "item_id, interest, happened_at, kind, order_id")
 MOVE_EVENTS = f"""
     UPDATE events AS moved SET user_id = :heir WHERE user_id = :user_id AND NOT EXISTS (
         SELECT 1 FROM events WHERE user_id = :heir AND {TWIN} AND '' IN (event_id, moved.event_id))"""
-EVENTS_OF_BOTH = "(SELECT * FROM events WHERE user_id IN (:user_id, :heir))"
+THEIR_INTERESTS = "SELECT DISTINCT item_id FROM events WHERE user_id = :user_id AND interest = 1"
 INHERIT_MIX = """
     INSERT INTO users (id, revision, mix) SELECT :heir, :revision, mix FROM users WHERE id = :user_id
     ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, mix = coalesce(users.mix, excluded.mix)"""
@@ -86,10 +86,13 @@ class ErasingQueries(Queries):
             with moving(session, event_marks(f"(SELECT * FROM events WHERE {pair})")):
                 return session.change(f"DELETE FROM events WHERE {pair}")
 
-    def delete_item(self, item_id: str) -> bool:
-        """Delete the item with its ratings and events. Only a new one, or a description, brings it back."""
+    def thin_out_item(self, item_id: str) -> None:
+        """Before `delete_item`: delete the bulk of its events, in short turns that hold up no one."""
         for query in EVENTS_OF_ITEM:
             self._thin_out(query, least=CHUNK, item_id=item_id)
+
+    def delete_item(self, item_id: str) -> bool:
+        """Delete the item with its ratings and events. Only a new one, or a description, brings it back."""
         with self._db.writing() as session:
             stored = stored_item(session, item_id)
             if stored.item.deleted:
@@ -149,7 +152,14 @@ class ErasingQueries(Queries):
             moved = store_ratings(session, LIVE, INHERITED_RATINGS)
             register(session, INHERITED_EVENTS)
             session.run(INHERIT_MIX, revision=new_revision())
-            with moving(session, rating_marks(THEIR_RATINGS), event_marks(EVENTS_OF_BOTH)):
+            # Only the pairs that move are looked at, however long the heir's history.
+            keys = [
+                (who, item, 1, 0, "", "", "")
+                for item in session.run(THEIR_INTERESTS).scalars()
+                for who in (user_id, from_id)
+            ]
+            of_events = [event_marks(session.load("event_keys", KEY_SHAPE, keys))] if keys else []
+            with moving(session, rating_marks(THEIR_RATINGS), *of_events):
                 moved += session.change(MOVE_EVENTS)
                 _remove_user(session, until)
         return moved
@@ -169,7 +179,7 @@ def _delete_ratings(session: Session, users: str) -> int:
 def _delete_events(session: Session, keys: Sequence[Sequence[Any]], pruning: bool = False) -> int:
     if not keys:
         return 0
-    doomed = session.load("doomed_events", KEY_SHAPE, keys)
+    doomed = session.load("event_keys", KEY_SHAPE, keys)
     # Pruning is no news: what the events added to the trends has been, and fades by itself.
     with nullcontext() if pruning else moving(session, event_marks(doomed)):
         delete = f"DELETE FROM events WHERE ({EVENT_KEY}) IN (SELECT {EVENT_KEY} FROM {doomed} AS doomed)"

@@ -96,8 +96,6 @@ class Store(
                     changes[number] += 1
         return changes
 
-    rate = write
-
     def within(self, seconds: float) -> AbstractContextManager[None]:
         """In this block, the thread's writes wait for their turn only until these seconds have passed."""
         return self._db.within(seconds)

@@ -99,7 +99,7 @@ def test_an_export_holds_no_formula_and_imports_back_unchanged(tmp_path, databas
     with source.store() as store:
         for number, text in enumerate(AWKWARD):
             store.edit_item(ItemEdit(text, text, [text, "Drama"], hidden=number % 2 == 0))
-            store.rate([[Rating(text, text, number - 2.5, 1.6e9 + number), Rating(text, "untitled", 4.1)]])
+            store.write([[Rating(text, text, number - 2.5, 1.6e9 + number), Rating(text, "untitled", 4.1)]])
         store.delete_item("ü")
         expected = contents(store)
     source.run("export", tmp_path / "out")

@@ -9,10 +9,10 @@ from tests.db.helpers import standing
 
 def test_changes_are_read_since_a_revision_in_the_order_of_creation(store):
     for name in "cab":
-        store.rate([[Rating("u", name, 3)]])
+        store.write([[Rating("u", name, 3)]])
     revision, items = store.items()
     assert items == [Item("c"), Item("a"), Item("b")]
-    store.rate([[Rating("v", "a", 3)]])
+    store.write([[Rating("v", "a", 3)]])
     assert store.edit_item(ItemEdit("a", title="")) == (Item("a"), False)
     assert store.items(revision) == (revision, [])
 
@@ -26,16 +26,16 @@ def test_changes_are_read_since_a_revision_in_the_order_of_creation(store):
 
 def test_deleting_an_item_takes_its_ratings_until_it_is_rated_again(store):
     store.edit_item(ItemEdit("a", "Alien"))
-    store.rate([[Rating("u", "a", 3, 10), Rating("v", "b", 3)]])
+    store.write([[Rating("u", "a", 3, 10), Rating("v", "b", 3)]])
     before = store.revisions("uv")[1]
     assert store.delete_item("a")
     assert not store.delete_item("a")
     after = store.revisions("uv")[1]
     assert (after["u"] != before["u"], after["v"] == before["v"]) == (True, True)
     assert store.edit_item(ItemEdit("a", "Alien"), create=False) is None
-    store.rate([[Rating("u", "a", 3, 10)]])
+    store.write([[Rating("u", "a", 3, 10)]])
     assert (standing(store), store.item("a")) == ({("v", "b"): 3}, None)
-    store.rate([[Rating("w", "a", 3)]])
+    store.write([[Rating("w", "a", 3)]])
     assert store.item("a") == Item("a")
 
 

@@ -73,6 +73,8 @@ def test_an_item_with_many_events_goes_in_many_turns(store, monkeypatch):
     store.write(
         [[Event(user, item, "view", n + 1) for user in [*"uvw", None] for item in "ab" for n in range(7)]]
     )
+    store.thin_out_item("a")
+    assert sum(event.item_id == "a" for event in stored_events(store)) == 4
     assert store.delete_item("a")
     assert {event.item_id for event in stored_events(store)} == {"b"}
     assert (stored_events(store).total(), told(store)) == (28, marks_of(store))

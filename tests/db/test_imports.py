@@ -22,7 +22,7 @@ def test_the_newest_row_of_a_pair_stands_across_batches(store):
 def test_a_file_that_has_grown_undoes_no_live_write(store):
     rows = [("u", "a", 4), ("u", "b", 4), ("u", "c", 4), ("u", "d", 4, 10)]
     store.import_data([batch(*rows)])
-    store.rate([[Rating("u", "a", 1), Rating("u", "d", 1, 10)]])
+    store.write([[Rating("u", "a", 1), Rating("u", "d", 1, 10)]])
     store.delete_rating("u", "b")
     store.delete_item("c")
     assert store.import_data([batch(*rows, ("u", "e", 3))]) == Imported(
@@ -34,10 +34,10 @@ def test_a_file_that_has_grown_undoes_no_live_write(store):
 
 def test_a_changed_undated_value_is_new_but_the_old_file_stays_old(store):
     store.import_data([batch(("u", "a", 4))])
-    store.rate([[Rating("u", "a", 1)]])
+    store.write([[Rating("u", "a", 1)]])
     store.import_data([batch(("u", "a", 3))])
     assert standing(store) == {("u", "a"): 3}
-    store.rate([[Rating("u", "a", 2)]])
+    store.write([[Rating("u", "a", 2)]])
     store.import_data([batch(("u", "a", 4))])
     assert standing(store) == {("u", "a"): 2}
 
@@ -45,7 +45,7 @@ def test_a_changed_undated_value_is_new_but_the_old_file_stays_old(store):
 def test_live_writes_go_on_while_a_file_is_read_and_outrank_it(store):
     def reading():
         yield batch(("u", "a", 4))
-        store.rate([[Rating("u", "a", 1)]])
+        store.write([[Rating("u", "a", 1)]])
         yield batch(("u", "b", 4))
 
     store.import_data(reading())
@@ -71,7 +71,7 @@ def test_a_forgotten_user_comes_back_only_with_later_ratings(store):
     assert store.import_data([batch(*rows)]) == Imported(known=1, forgotten=3, pairs=4)
     assert store.users(["u"]) == {}
     assert store.import_data([batch(*rows, ("u", "d", 2, time.time() + 200))]) == Imported(1, 1, 3, pairs=5)
-    assert store.rate([[Rating("u", "b", 4, 10)], [Rating("u", "a", 5)]]) == [0, 1]
+    assert store.write([[Rating("u", "b", 4, 10)], [Rating("u", "a", 5)]]) == [0, 1]
 
 
 def spread(user, values):

@@ -87,11 +87,11 @@ def test_a_bad_url_is_explained_without_its_password(tmp_path, url):
 
 def test_a_hung_or_stopped_server_is_an_error_until_it_is_back(tmp_path, own_postgres):
     with Store.open(tmp_path, own_postgres.new_database(), migrate=True) as store:
-        store.rate([[Rating("u", "a", 5)]])
+        store.write([[Rating("u", "a", 5)]])
         own_postgres.stop()
         own_postgres.start()
         assert store.revisions(["u"])[1].keys() == {"u"}
-        assert store.rate([[Rating("u", "b", 5)]]) == [1]
+        assert store.write([[Rating("u", "b", 5)]]) == [1]
 
         with own_postgres.hung():
             with pytest.raises(StorageError, match="unavailable"):
@@ -103,7 +103,7 @@ def test_a_hung_or_stopped_server_is_an_error_until_it_is_back(tmp_path, own_pos
         assert eventually(lambda: answers(store))
         own_postgres.stop()
         with pytest.raises(StorageError, match="unavailable"):
-            store.rate([[Rating("u", "c", 5)]])
+            store.write([[Rating("u", "c", 5)]])
         own_postgres.start()
         assert sorted(store.users(["u"])["u"].history.item_ids) == ["a", "b"]
 

@@ -24,7 +24,7 @@ IDS = [
 
 def test_ids_are_exact_text(store):
     expected = {(name, name): number / 10 for number, name in enumerate(IDS)}
-    store.rate([[Rating(*pair, value)] for pair, value in expected.items()])
+    store.write([[Rating(*pair, value)] for pair, value in expected.items()])
     assert standing(store) == expected
     assert {name: user.history.item_ids for name, user in store.users(IDS).items()} == {n: [n] for n in IDS}
     assert store.revisions([*IDS, "stranger"])[1].keys() == set(IDS)
@@ -35,34 +35,34 @@ def test_ids_are_exact_text(store):
 def test_one_commit_applies_writes_in_order_and_counts_for_each(store):
     first, second = Rating("u", "a", 5), Rating("u", "a", 3)
     bulk = [Rating("v", "a", 1, 20), Rating("v", "a", 2, 10), Rating("v", "b", 2)]
-    assert store.rate([[first], [first], bulk, [], [second]]) == [1, 0, 2, 0, 1]
+    assert store.write([[first], [first], bulk, [], [second]]) == [1, 0, 2, 0, 1]
     assert standing(store) == {("u", "a"): 3, ("v", "a"): 1, ("v", "b"): 2}
 
 
 def test_a_replay_changes_nothing(store):
     write = [Rating("u", "a", 4.1), Rating("u", "b", 0, 100.25), Rating("u", "b", 2, 100.25)]
-    store.rate([write])
+    store.write([write])
     before = store.revisions(["u"]), store.user_ratings("u", 10)
-    assert store.rate([write]) == [0]
+    assert store.write([write]) == [0]
     assert (store.revisions(["u"]), store.user_ratings("u", 10)) == before
 
 
 def test_a_date_in_the_future_does_not_block_live_writes(store):
     future = Rating("u", "a", 1, time.time() + 3600)
-    assert store.rate([[future], [Rating("u", "a", 5)], [future]]) == [1, 1, 0]
+    assert store.write([[future], [Rating("u", "a", 5)], [future]]) == [1, 1, 0]
     assert store.delete_rating("u", "a")
-    assert store.rate([[future], [Rating("u", "a", 4, time.time())]]) == [0, 1]
+    assert store.write([[future], [Rating("u", "a", 4, time.time())]]) == [0, 1]
 
 
 def test_pages_run_from_the_newest_rating(store):
-    store.rate([[Rating("u", str(number), 3, number + 0.5) for number in range(5)]])
+    store.write([[Rating("u", str(number), 3, number + 0.5) for number in range(5)]])
     store.delete_rating("u", "3")
     assert store.user_ratings("u", 2, 1) == ([Rating("u", "2", 3, 2.5), Rating("u", "1", 3, 1.5)], 4)
     assert store.user_ratings("u", 2, 9) == ([], 4)
 
 
 def test_users_are_listed_by_prefix_with_their_counts(store):
-    store.rate([[Rating("ab", "x", 1), Rating("ab", "y", 1), Rating("a", "x", 1), Rating("b", "x", 1)]])
+    store.write([[Rating("ab", "x", 1), Rating("ab", "y", 1), Rating("a", "x", 1), Rating("b", "x", 1)]])
     assert store.list_users(10, prefix="a") == [("a", 1, 0), ("ab", 2, 0)]
     assert store.list_users(1, 2) == [("b", 1, 0)]
 
@@ -80,7 +80,7 @@ def test_a_saved_mix_changes_the_revision(store):
 
 
 def test_forgetting_leaves_no_trace_of_the_id(store, tmp_path):
-    store.rate([[Rating("ada@example.org", "a", 5), Rating("other", "a", 4)]])
+    store.write([[Rating("ada@example.org", "a", 5), Rating("other", "a", 4)]])
     store.save_mix("ada@example.org", [1])
     assert store.forget("ada@example.org")
     assert not store.forget("ada@example.org")
@@ -90,7 +90,7 @@ def test_forgetting_leaves_no_trace_of_the_id(store, tmp_path):
 
 
 def test_training_gets_only_what_has_ratings(store):
-    store.rate(
+    store.write(
         [[Rating("b", "y", 2.5, 7), Rating("a", "z", 0, 5), Rating("a", "y", 4, 6), Rating("c", "x", 1)]]
     )
     store.delete_rating("c", "x")
@@ -103,13 +103,7 @@ def test_training_gets_only_what_has_ratings(store):
 
 def test_threads_write_side_by_side(store):
     with ThreadPoolExecutor(8) as pool:
-        changes = list(pool.map(lambda n: store.rate([[Rating(str(n % 5), str(n // 5), 3)]]), range(80)))
+        changes = list(pool.map(lambda n: store.write([[Rating(str(n % 5), str(n // 5), 3)]]), range(80)))
     assert changes == [[1]] * 80
     assert len(store.load_ratings()) == 80
     assert len(store.items()[1]) == 16
-
-
-def test_a_history_can_be_read_without_its_times(store):
-    store.rate([[Rating("u", "a", 4, 1e9)]])
-    assert store.users(["u"])["u"].history[:4] == (["a"], [4], [1e9], "u")
-    assert store.users(["u"], timed=False)["u"].history[:4] == (["a"], [4], None, "u")

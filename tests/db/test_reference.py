@@ -76,7 +76,7 @@ def test_the_store_follows_the_rules(store):
             )
             if action == "rate":
                 writes = [some_ratings() for _ in range(rng.randint(1, 3))]
-                store.rate(writes)
+                store.write(writes)
                 for write in writes:
                     reference.rate(write)
             elif action == "import":

@@ -30,7 +30,7 @@ CHANGES = st.one_of(
         st.builds(ItemEdit, ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans()),
     ),
     st.tuples(st.just("delete_item"), ITEMS),
-    st.tuples(st.just("rate"), ITEMS.map(lambda item: [[Rating("someone", item, 5)]])),
+    st.tuples(st.just("write"), ITEMS.map(lambda item: [[Rating("someone", item, 5)]])),
 )
 
 

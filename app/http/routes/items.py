@@ -58,9 +58,10 @@ def edit_item(service: Served, item_id: PathId, options: ItemFields) -> Item:
 
 
 @router.delete("/items/{item_id}", status_code=204)
-def delete_item(service: Served, item_id: PathId) -> None:
+async def delete_item(service: Served, item_id: PathId) -> None:
     """Deletes the item with its ratings and events."""
-    if not service.store.delete_item(item_id):
+    await service.threads.for_reads(service.store.thin_out_item, item_id)
+    if not await service.writer.run(lambda: service.store.delete_item(item_id)):
         raise UnknownItemError(item_id)
 
 
