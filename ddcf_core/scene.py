@@ -109,10 +109,26 @@ class Scene:
         """[users, catalogue], under the given intents or each user's own. The scorer behind every list."""
         batch, scores = Batch(self, profiles, steering), np.zeros((len(profiles), self.size), np.float32)
         for signal, weights in self.weights(profiles):
+            signal.temper(scores, batch)
             signal.add_scores(scores, batch, weights)
         if self.unfamiliar is not None:
             first = len(self.model.item_ids)
             np.copyto(scores[:, first:], scores.min(axis=1, keepdims=True), where=self.unfamiliar)
+        return scores
+
+    def terms(self, signals: Sequence[Signal], profile: Profile, steering: Weights | None = None) -> Floats:
+        """One user's terms [terms, catalogue]. Scores are linear, so unit weights give them."""
+        scores, first = np.zeros((sum(len(signal.terms) for signal in signals), self.size), np.float32), 0
+
+        def repeated(count: int) -> Batch:
+            return Batch(self, [profile] * count, [steering] * count)
+
+        for signal in signals:
+            count = len(signal.terms)
+            if first:
+                signal.temper(scores[:first], repeated(first))
+            signal.add_scores(scores[first : first + count], repeated(count), np.eye(count, dtype=np.float32))
+            first += count
         return scores
 
     def knows(self, item: int) -> bool:

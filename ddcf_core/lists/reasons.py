@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Verdict
+from ddcf_core.histories import Verdict, starts_of
 from ddcf_core.interests import Bond, Contacts
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
@@ -36,15 +36,14 @@ def reasons(
     tried = np.argsort(-rated.weights, kind="stable")
     tried = tried[rated.verdicts[tried] >= Verdict.NEUTRAL][:MOST_CANDIDATES]
     signals = scene.weights([profile])
-    parts, lifts = (
-        np.zeros((len(signals), *shape), np.float32) for shape in [(1, scene.size), (len(tried), len(items))]
-    )
-    for part, lift, (signal, weights) in zip(parts, lifts, signals, strict=True):
-        signal.add_scores(part, batch, weights)
-        if lift.size:
-            lift += signal.lifts(batch, weights[0], tried, listed)
-    rivals = best(parts.sum(axis=(0, 1)), query.eligible(scene), RIVALS)
-    leads = parts[:, 0, listed] - parts[:, 0, rivals].sum(axis=1, keepdims=True) / max(len(rivals), 1)
+    terms = scene.terms([signal for signal, _ in signals], profile, query.weights)
+    terms *= np.hstack([weights for _, weights in signals]).T
+    parts = np.add.reduceat(terms, starts_of([len(signal.terms) for signal, _ in signals])[:-1])
+    rivals = best(parts.sum(axis=0), query.eligible(scene), RIVALS)
+    leads = parts[:, listed] - parts[:, rivals].sum(axis=1, keepdims=True) / max(len(rivals), 1)
+    lifts = np.zeros((len(signals), len(tried), len(items)), np.float32)
+    for lift, (signal, weights) in zip(lifts, signals, strict=True) if lifts.size else ():
+        lift += signal.lifts(batch, weights[0], tried, listed)
 
     def sources(lift: Floats) -> list[int]:
         strongest = np.argsort(-lift, kind="stable")[:count]
@@ -56,7 +55,7 @@ def reasons(
             signal, own = signals[number][0], lifts[number, :, place]
             source = next((at for at in because if own[rated.items[tried] == at].sum() > 0), None)
             named = (None, "") if source is None else (title(source), _deed(profile, source))
-            if parts[number, 0].any() and (text := signal.reason(batch, item, *named)):
+            if parts[number].any() and (text := signal.reason(batch, item, *named)):
                 return Reason(signal.name, text, because)
         return Reason("popularity", "popular", because) if scene.knows(item) else Reason("new", "new")
 

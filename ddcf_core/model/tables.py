@@ -179,7 +179,7 @@ class Model:
 
     def trust(self, absences: Floats) -> Floats:
         """The replayed blend's share for users away this many days: as far as the replay met such users."""
-        visits = np.interp(absences, self._absences[0], self._absences[1], right=0)
+        visits = np.interp(absences, self._absences[0], self._absences[1])
         return np.asarray(visits / (visits + EVEN_TRUST))
 
     @cached_property

@@ -16,8 +16,8 @@ SIGNALS: tuple[type[Signal], ...] = (
     Taste,
     Neighbours,
     Sequels,
-    Trends,
     Repeats,
+    Trends,
     Fatigue,
     Dislikes,
 )

@@ -13,7 +13,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.clock import Clock
 from ddcf_core.histories import Histories
-from ddcf_core.interests import Contacts
+from ddcf_core.interests import Bond, Contacts
 from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
@@ -71,6 +71,15 @@ class Batch:
         rows = np.repeat(np.arange(len(own)), [each.shape[1] for each in own])
         return rows, Contacts(*np.concatenate(own, axis=1))
 
+    @cached_property
+    def had(self) -> tuple[Ints, Contacts]:
+        """Those of the contacts that could be taken again."""
+        rows, contacts = self.contacts
+        had = np.flatnonzero((contacts.bonds == Bond.TAKEN) | (contacts.bonds == Bond.BOUGHT))
+        return (
+            (rows, contacts) if len(had) == len(rows) else (rows[had], Contacts(*(c[had] for c in contacts)))
+        )
+
 
 @dataclass(frozen=True)
 class Signal(ABC):
@@ -90,6 +99,10 @@ class Signal(ABC):
     @abstractmethod
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
         """Add the terms to the scores [users, catalogue], with each user's weights [users, terms]."""
+
+    def temper(self, scores: Floats, batch: Batch) -> None:
+        """Scale some of the scores that the signals before this one gave."""
+        return
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats | float:
         """How far a lone user's listed items fall without each tried item of theirs [tried, listed]."""

@@ -11,6 +11,7 @@ from ddcf_core.interests import Bond, Contacts
 from ddcf_core.signals.base import Batch, Signal, Term
 
 LEAST_RATE = 0.1  # An item may come back by default if this share of its takers take it again.
+KEPT = 0.2  # Of what earlier signals say of an item that the user had: they learned to rank the others.
 
 
 def _term(usual: float = 0) -> Term:
@@ -21,17 +22,13 @@ def _term(usual: float = 0) -> Term:
 class Repeats(Signal):
     name = "repeats"
     terms: ClassVar = {
-        "had": _term(),
-        "again": _term(),
+        "had": _term(3),
         "often": _term(1),
         "since": _term(),
         "just now": _term(),
         "lately": _term(),
-        "pace": _term(),
         "overdue": _term(),
-        "comes back": _term(),
         "breadth": _term(),
-        "loyalty": _term(),
     }
 
     # Each has a last entry for all items that the model has no position for.
@@ -42,34 +39,24 @@ class Repeats(Signal):
     def may_return(self, items: Ints) -> Mask:
         return self.rates.take(items, mode="clip") >= LEAST_RATE
 
+    def temper(self, scores: Floats, batch: Batch) -> None:
+        rows, had = batch.had
+        scores[rows, had.items] *= KEPT
+
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        rows, contacts = batch.contacts
-        had = np.flatnonzero((contacts.bonds == Bond.TAKEN) | (contacts.bonds == Bond.BOUGHT))
-        if not len(had):
-            return
-        rows, (items, _, days, firsts, lasts, _) = rows[had], (column[had] for column in contacts)
+        rows, (items, _, days, firsts, lasts, _) = batch.had
         since = batch.scene.clock.ages(lasts).astype(np.float32)
-        span, again = (lasts - firsts).astype(np.float32) / DAY, days > 1
-        takes = days.astype(np.float32)
+        span, takes = (lasts - firsts).astype(np.float32) / DAY, days.astype(np.float32)
         interval = (span + self.intervals.take(items, mode="clip")) / takes  # The item's own counts as one.
-        breadth = np.bincount(rows)
-        loyalty = (np.bincount(rows, again) + 1) / (breadth + 5).astype(np.float32)
-        features = np.array(
-            [
-                np.ones_like(since),
-                again,
-                np.log(takes),
-                np.log(since + 0.1),
-                np.exp2(-since.clip(0, 30)),
-                np.exp2(-since / 30),
-                np.log(takes / (span + since + 30)),
-                np.abs(np.log((since + 1) / (interval + 1))),
-                np.log(self.rates.take(items, mode="clip")),
-                np.log(breadth[rows]),
-                np.log(loyalty[rows]),
-            ],
-            np.float32,
-        )
+        features = [
+            np.ones_like(since),
+            np.log(takes),
+            np.log(since + 0.1),
+            np.exp2(-since.clip(0, 30)),
+            np.exp2(-since / 30),
+            np.abs(np.log((since + 1) / (interval + 1))),
+            np.log(np.bincount(rows)[rows], dtype=np.float32),  # how many items the user has had
+        ]
         scores[rows, items] += np.einsum("tp,pt->p", features, weights[rows])
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:

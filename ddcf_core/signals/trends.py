@@ -27,19 +27,19 @@ STEADY = 5  # The same for the surge.
 NEVER = -1.0
 
 
-def _term(replayed: float, strangers: float, usual: float = 0) -> Term:
-    return Term(usual, None, "in a replay", replayed, strangers)
+def _term(replayed: float, strangers: float, usual: float = 0, least: float | None = None) -> Term:
+    return Term(usual, least, "in a replay", replayed, strangers)
 
 
 @dataclass(frozen=True)
 class Trends(Signal):
     name = "trends"
     terms: ClassVar = {
-        "hours": _term(0.05, 0.05),
-        "day": _term(0.05, 0.05),
-        "days": _term(0.1, 0.1),
-        "week": _term(0.1, 0.2),
-        "month": _term(0.1, 0.3),
+        "hours": _term(0.05, 0.05, least=0),
+        "day": _term(0.05, 0.05, least=0),
+        "days": _term(0.1, 0.1, least=0),
+        "week": _term(0.1, 0.2, least=0),
+        "month": _term(0.1, 0.3, least=0),
         "year": _term(0, 0.2),
         "ever": _term(0, 0.1),
         "surge": _term(0.5, 0, usual=1),  # How the count has grown since the other signals saw it.

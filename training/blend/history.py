@@ -3,7 +3,7 @@
 import numpy as np
 
 from ddcf_core.model.tables import Blend, Model
-from training.blend.softmax import ABSENT, Choices, fitted, term_scores, terms_of
+from training.blend.softmax import ABSENT, Choices, fitted, terms_of
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import hits
 
@@ -44,7 +44,7 @@ def fit_blend(model: Model, holdout: Holdout) -> Blend:
     scene, known, candidates = model.scene, terms_of(model), holdout.lists(model, CANDIDATES)
     signals = [signal for signal in scene.signals if all(t.fitted == "always" for t in signal.terms.values())]
     pairs = zip(holdout.profiles(model), candidates, strict=True)
-    terms = np.array([term_scores(scene, signals, profile)[:, own].T for profile, own in pairs], float)
+    terms = np.array([scene.terms(signals, profile)[:, own].T for profile, own in pairs], float)
     # Between counting each user once and each like once.
     wanted = hits(candidates, holdout.wanted) / np.sqrt(holdout.wanted.lengths)[:, None]
     start = {name: model.scoring.blend[name] for signal in signals for name in signal.terms}

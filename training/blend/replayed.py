@@ -9,13 +9,14 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Blend, Model
 from ddcf_core.strategies import Query
-from training.blend.softmax import ABSENT, Choices, fitted, term_scores, terms_of
+from training.blend.softmax import ABSENT, Choices, fitted, terms_of
 from training.evaluation.replay import Replay, Visit
 
 LEADERS = 50  # of each of a few rankings; the rest of the catalogue is sampled
-NEW_PLACES, OWN_PLACES = 260, 80
+NEW_PLACES, OWN_PLACES = 260, 140
 PULL = 10.0  # towards where a fit starts, in taken items
-OTHERS_SHARE = 0.1  # How much a known user's visit says of what strangers take.
+OTHERS = 20  # What known users take counts as this many strangers' visits.
+EVENNESS = 0.7  # At 1 each visit counts once, and at 0 each item.
 
 
 class Sample(NamedTuple):
@@ -73,7 +74,9 @@ def with_blends(model: Model, samples: Sequence[Sample], without: Collection[str
     names, strangers = [*known], np.isnan(sample.absence)
     absences = np.sort(sample.absence[~strangers])
     steps = np.unique(np.geomspace(1, max(len(absences), 1), 12).astype(int))[::-1][: len(absences)]
-    model = model.with_scoring(absences=[(float(absences[-count]), int(count)) for count in steps])
+    met = [(float(absences[-count]), int(count)) for count in steps]
+    # People rate what they remember, in order of taste, but what they do belongs to the moment.
+    model = model.with_scoring(absences=met[:1] if model.scoring.kinds else met)
     blend, replayed, usual = (
         {name: weight * (name not in without) for name, weight in each.items()}
         for each in (model.scoring.blend, *starting_blends(model))
@@ -97,8 +100,7 @@ def with_blends(model: Model, samples: Sequence[Sample], without: Collection[str
             + shares * (terms @ vector(fixed))
             + (1 - shares) * (terms @ vector(base))
         )
-        # Between counting each visit once and each item once.
-        taken = (wanted * emphasis[rows, None] / np.sqrt(wanted.sum(axis=1, keepdims=True))).astype(
+        taken = (wanted * emphasis[rows, None] / wanted.sum(axis=1, keepdims=True) ** EVENNESS).astype(
             np.float32
         )
         choices = Choices(
@@ -113,14 +115,14 @@ def with_blends(model: Model, samples: Sequence[Sample], without: Collection[str
     replayed = fit(replayed, [name for name in names if name not in own], new, users, trust, blend)
     found = fit(replayed, own, slice(None), users, whole, {})
     blend |= {name: found[name] for name in own}
-    usual = fit(usual, [*usual], new, np.where(strangers, 1, OTHERS_SHARE), whole, {})
+    usual = fit(usual, [*usual], new, np.where(strangers, 1, min(OTHERS / max(users.sum(), 1), 1)), whole, {})
     return model.with_scoring(blend=blend, replayed=found, strangers=usual)
 
 
 def tuned(model: Model, replay: Replay) -> Model:
     rng, guides = np.random.default_rng(0), guides_of(model)
     samples = [
-        Sample.of(visit, term_scores(visit.scene, visit.scene.signals, visit.profile), guides, rng)
+        Sample.of(visit, visit.scene.terms(visit.scene.signals, visit.profile), guides, rng)
         for visit in replay.walk(model)
         if len(visit.wanted)
     ]

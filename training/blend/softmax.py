@@ -1,6 +1,6 @@
 """The one fit behind every blend: make what users took as probable as can be, under a softmax."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,10 @@ import scipy.special
 
 from ddcf_core.arrays import Floats
 from ddcf_core.model.tables import Blend, Model
-from ddcf_core.profiles import Profile
-from ddcf_core.scene import Scene
-from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.signals.base import Term
 
 ABSENT = -1e4  # The offset of a place that holds no candidate.
+LEAST_SPREAD = 0.5
 
 
 class Choices(NamedTuple):
@@ -28,24 +27,14 @@ def terms_of(model: Model) -> dict[str, Term]:
     return {name: term for signal in model.signals for name, term in signal.terms.items()}
 
 
-def term_scores(scene: Scene, signals: Sequence[Signal], profile: Profile) -> Floats:
-    """One user's terms [terms, catalogue]. Scores are linear in the weights, so unit weights give them."""
-    scores = np.zeros((sum(len(signal.terms) for signal in signals), scene.size), np.float32)
-    first = 0
-    for signal in signals:
-        count = len(signal.terms)
-        batch = Batch(scene, [profile] * count, [None] * count)
-        signal.add_scores(scores[first : first + count], batch, np.eye(count, dtype=np.float32))
-        first += count
-    return scores
-
-
 def fitted(choices: Choices, start: Blend, known: Mapping[str, Term], pull: float) -> Blend:
     """The weights of the terms in `start`, drawn towards it with the force of `pull` choices."""
     present = (choices.offsets > ABSENT / 2)[..., None]
     means = np.mean(choices.terms, axis=1, keepdims=True, where=present | ~present.any(axis=1, keepdims=True))
     terms = (choices.terms - means) * present
     spread = np.sqrt(np.square(terms).sum(axis=(0, 1), dtype=float) / max(present.sum(), 1)) + 1e-9
+    # A term that hardly varied must not get a weight that runs wild once it does.
+    spread = np.maximum(spread, [LEAST_SPREAD * (known[name].fitted == "in a replay") for name in start])
     if not (len(terms) and np.isfinite(spread).all()):
         return start
     terms /= spread.astype(terms.dtype)
