@@ -1,5 +1,6 @@
 """The blends for users who come back and for strangers, fitted on a replay of the log's newest part."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
@@ -10,10 +11,12 @@ from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Blend, Model
 from ddcf_core.strategies import Query
 from training.blend.softmax import ABSENT, Choices, fitted, terms_of
+from training.evaluation.judging import judge
 from training.evaluation.replay import Replay, Visit
 
 LEADERS = 50  # of each of a few rankings; the rest of the catalogue is sampled
 NEW_PLACES, OWN_PLACES = 260, 140
+MOST_JUDGED = 750  # visits
 PULL = 10.0  # towards where a fit starts, in taken items
 OTHERS = 20  # What known users take counts as this many strangers' visits.
 EVENNESS = 0.7  # At 1 each visit counts once, and at 0 each item.
@@ -119,11 +122,33 @@ def with_blends(model: Model, samples: Sequence[Sample], without: Collection[str
     return model.with_scoring(blend=blend, replayed=found, strangers=usual)
 
 
-def tuned(model: Model, replay: Replay) -> Model:
+def samples_of(model: Model, replay: Replay) -> dict[int, Sample]:
+    """By the numbers of the visits in which something was taken."""
     rng, guides = np.random.default_rng(0), guides_of(model)
-    samples = [
-        Sample.of(visit, visit.scene.terms(visit.scene.signals, visit.profile), guides, rng)
-        for visit in replay.walk(model)
+    return {
+        number: Sample.of(visit, visit.scene.terms(visit.scene.signals, visit.profile), guides, rng)
+        for number, visit in enumerate(replay.walk(model))
         if len(visit.wanted)
-    ]
-    return with_blends(model, samples) if samples else model
+    }
+
+
+def variants(model: Model, samples: Sequence[Sample]) -> dict[str, Model]:
+    """The model with its blends fitted, and with them fitted again without each signal."""
+    optional = [s for s in model.signals if any(term.fitted != "never" for term in s.terms.values())]
+    lacking = {f"without {signal.name}": with_blends(model, samples, signal.terms) for signal in optional}
+    return {"ddcf": with_blends(model, samples)} | lacking
+
+
+def tuned(model: Model, replay: Replay) -> Model:
+    """With blends from all of the replay. Its figures are of the second half, fitted on the first."""
+    samples = samples_of(model, replay)
+    if len(samples) < 2:
+        return model
+    early, late = np.array_split([*samples], 2)
+    judged = {*late[:: math.ceil(len(late) / MOST_JUDGED)].tolist()}
+    found = judge(
+        replay, variants(model, [samples[n] for n in early[:: math.ceil(len(early) / MOST_JUDGED)]]), judged
+    )
+    return with_blends(model, [*samples.values()]).described(
+        metrics=model.manifest.metrics | {"replay": found}
+    )

@@ -1,11 +1,13 @@
 """The ranking metrics of Section 4.1, and how many channels are in use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.histories import Histories
+
+DISCOUNTS: list[float] = (1 / np.log2(np.arange(10) + 2)).tolist()
 
 
 def padded(lists: Iterable[Sequence[int] | Ints], length: int = 10) -> Ints:
@@ -35,6 +37,13 @@ def ranking_metrics(lists: Ints, wanted: Histories, cutoffs: Sequence[int] = (5,
             f"ndcg@{k}": hit @ discount / discount.cumsum()[np.minimum(wanted.lengths, k) - 1],
         }
     return {name: float(values.mean()) for name, values in metrics.items()}
+
+
+def ndcg_of(items: Sequence[int], wanted: Collection[int]) -> float:
+    """NDCG@10 of one list."""
+    return sum(gain for item, gain in zip(items, DISCOUNTS, strict=False) if item in wanted) / sum(
+        DISCOUNTS[: len(wanted)]
+    )
 
 
 def channels_in_use(gamma: Floats) -> float:

@@ -20,6 +20,7 @@ from training.signals.trends import clock_of, news_of
 
 NEWEST_SHARE = 0.1
 LEAST_VISITS = 40  # at distinct times; with fewer, the log has no clock worth the name
+LEAST_REPEATS = 0.15  # of what users take
 MOST_VISITS = 3000
 MOST_ROWS = 3_000_000  # in the histories of all visits together
 MOST_SCORES = 60_000_000  # visits × items
@@ -29,7 +30,9 @@ class Visit(NamedTuple):
     """One user on one day, just before their first event."""
 
     scene: Scene
+    news: Marks  # since the visit before
     profile: Profile
+    past: Log  # the user's own rows
     existing: Mask  # the items that anyone has touched so far
     wanted: Ints  # what they then took and liked
     again: Mask  # which of those they had taken before
@@ -60,7 +63,8 @@ class Replay:
 
     dataset: Dataset
     starts: Floats  # [visits] in order
-    before: Interests  # with the visits for users
+    past: Log  # What came before each visit, with the visits for users,
+    before: Interests  # and the same folded.
     wanted: Histories
     again: Mask  # for each wanted item
     told: Floats  # when each of the news arrives
@@ -100,7 +104,7 @@ class Replay:
         wanted = taken.histories(len(chosen), size)
         again = _among(wanted, before.take(bonds != Bond.SHOWN))
         return cls(
-            dataset, starts[chosen], before, wanted, again, told[first:], news.take(slice(first, None))
+            dataset, starts[chosen], past, before, wanted, again, told[first:], news.take(slice(first, None))
         )
 
     def __len__(self) -> int:
@@ -109,7 +113,7 @@ class Replay:
     @property
     def repeating(self) -> bool:
         """Whether a good part of what users take is something that they had."""
-        return bool(len(self.again) and self.again.mean() > 0.1)
+        return bool(len(self.again) and self.again.mean() > LEAST_REPEATS)
 
     def walk(self, model: Model) -> Iterator[Visit]:
         """Tell a model that knows only the past the news up to each visit."""
@@ -117,11 +121,15 @@ class Replay:
         existing = np.full(scene.size, False)
         existing[self.dataset.log.items] = True
         for number, profile in enumerate(profiles_with_contacts(model, self.before, [None] * len(self))):
-            if (until := int(self.told.searchsorted(self.starts[number]))) > told:
-                marks, told = self.news.take(slice(told, until)), until
-                scene, existing[marks.items] = scene.heard(marks), True
+            until = int(self.told.searchsorted(self.starts[number]))
+            news, told = self.news.take(slice(told, until)), until
+            if len(news.items):
+                scene, existing[news.items] = scene.heard(news), True
+            past = self.past.take(
+                np.arange(*self.past.users.searchsorted(np.array([number, number + 1], np.int32)))
+            )
             own = slice(*self.wanted.starts[number : number + 2])
-            yield Visit(scene, profile, existing, self.wanted.items[own], self.again[own])
+            yield Visit(scene, news, profile, past, existing, self.wanted.items[own], self.again[own])
 
 
 def _visits(users: Ints, times: Floats) -> tuple[Ints, Floats, Ints]:
