@@ -17,6 +17,7 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     read_key: str | None = field(default=None, repr=False)
     access_log: bool = False
+    scratch: Path | None = None  # A folder that `ddcf serve` gives its workers, if there are several.
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -25,9 +26,8 @@ class Settings:
 
         home = Path(read("HOME") or "ddcf-data").expanduser().absolute()
         access_log = (read("ACCESS_LOG") or "").lower() in ("1", "true", "yes", "on")
-        return cls(
-            home, read("DATABASE_URL"), read("REDIS_URL"), read("API_KEY"), read("READ_KEY"), access_log
-        )
+        urls, keys = (read("DATABASE_URL"), read("REDIS_URL")), (read("API_KEY"), read("READ_KEY"))
+        return cls(home, *urls, *keys, access_log, Path(scratch) if (scratch := read("SCRATCH")) else None)
 
     def to_environment(self) -> None:
         """Hand these settings on to worker processes."""

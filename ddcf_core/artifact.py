@@ -1,14 +1,17 @@
 """A model on disk: a JSON manifest, JSON vocabularies and one `.npy` file per array. No pickle."""
 
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, get_type_hints
 
 import numpy as np
 import orjson
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from ddcf_core.errors import ArtifactError
@@ -16,6 +19,7 @@ from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tab
 from ddcf_core.signals import SIGNALS
 
 MANIFEST = "manifest.json"
+SEAL = "checksum"  # The manifest's own, over all its other fields.
 OUTSIDE_IDS = "outside_ids.json"
 REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."
 FORMAT_1_TERMS = ("preference", "taste", "neighbours", "peak", "sequels", "popularity", "approval")
@@ -48,10 +52,13 @@ def publish(model: Model, models: Path) -> Path:
         (draft / "item_ids.json").write_bytes(orjson.dumps(list(model.item_ids)))
         (draft / OUTSIDE_IDS).write_bytes(orjson.dumps(list(model.outside_ids)))
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
-        manifest = model.manifest.model_copy(
-            update={"checksums": checksums, "format_version": FORMAT_VERSION}
+        written = model.manifest.model_dump(mode="json") | {
+            "checksums": checksums,
+            "format_version": FORMAT_VERSION,
+        }
+        (draft / MANIFEST).write_bytes(
+            orjson.dumps(written | {SEAL: _seal(written)}, option=orjson.OPT_INDENT_2)
         )
-        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
         for path in [*draft.iterdir(), draft]:
             _flush(path)
         draft.rename(folder)
@@ -61,35 +68,59 @@ def publish(model: Model, models: Path) -> Path:
     return folder
 
 
-def load(folder: Path | str) -> Model:
-    """Open a published model. Its arrays are memory-mapped, so that processes share them."""
+def load(folder: Path | str, scratch: Path | None = None) -> Model:
+    """Read a published model. Nothing that happens to its folder afterwards can harm it.
+
+    Processes that name the same `scratch` folder share the arrays' memory, through copies in it. The model's
+    own files are never mapped: one that is overwritten would kill the process.
+    """
     folder = Path(folder)
     manifest = _read_manifest(folder)
 
-    def checked(name: str) -> Path:
-        path = folder / name
-        if not path.is_file() or _checksum(path) != manifest.checksums.get(name):
+    def checked(name: str) -> bytes:
+        content = (folder / name).read_bytes() if (folder / name).is_file() else None
+        if content is None or hashlib.sha256(content).hexdigest() != manifest.checksums.get(name):
             raise ArtifactError(f"Model {folder.name}: {name} is missing or damaged. {REMEDY}")
-        return path
+        return content
+
+    def array(name: str) -> NDArray[Any]:
+        if scratch is None:
+            return np.asarray(np.load(io.BytesIO(checked(name)), allow_pickle=False))
+        copy = scratch / f"{manifest.checksums.get(name)}.npy"
+        if not copy.exists():
+            copy.with_suffix(".draft").write_bytes(checked(name))
+            copy.with_suffix(".draft").rename(copy)
+        return np.asarray(np.load(copy, mmap_mode="r", allow_pickle=False))
 
     def table(name: str, kind: Any = None) -> Any:
         if kind is Encoder:
             return Encoder(*(table(f"{name}.{part}") for part in Encoder._fields))
         name = FORMAT_1_FILES.get(name, name) if manifest.format_version == 1 else name
-        return np.asarray(np.load(checked(f"{name}.npy"), mmap_mode="r", allow_pickle=False))
+        return array(f"{name}.npy")
 
-    tables = Tables(*(table(name, kind) for name, kind in get_type_hints(Tables).items()))
-    signals = [
-        kind(*(table(f"{kind.name}.{part}") for part in kind.stored()))
-        for kind in SIGNALS
-        if kind.terms.keys() & manifest.scoring.blend
-    ]
-    user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json").read_bytes()) for kind in ("user", "item"))
-    outside_ids = orjson.loads(checked(OUTSIDE_IDS).read_bytes()) if manifest.format_version > 1 else ()
+    with _only_copies_of(manifest, scratch) if scratch else nullcontext():
+        tables = Tables(*(table(name, kind) for name, kind in get_type_hints(Tables).items()))
+        signals = [
+            kind(*(table(f"{kind.name}.{part}") for part in kind.stored()))
+            for kind in SIGNALS
+            if kind.terms.keys() & manifest.scoring.blend
+        ]
+    user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json")) for kind in ("user", "item"))
+    outside_ids = orjson.loads(checked(OUTSIDE_IDS)) if manifest.format_version > 1 else ()
     model = Model(manifest, user_ids, item_ids, tables, signals, outside_ids)
     if broken := non_finite(model):
         raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
     return model
+
+
+@contextmanager
+def _only_copies_of(manifest: Manifest, scratch: Path) -> Iterator[None]:
+    """Take turns in the scratch folder, and clear it of other models. What is mapped outlives its file."""
+    with FileLock(scratch / "models.lock"):
+        for copy in scratch.glob("*.npy"):
+            if copy.stem not in manifest.checksums.values():
+                copy.unlink()
+        yield
 
 
 def _read_manifest(folder: Path) -> Manifest:
@@ -103,9 +134,15 @@ def _read_manifest(folder: Path) -> Manifest:
         if written["format_version"] == 1:  # It listed every term, with no weight for those that it lacked.
             blend = zip(FORMAT_1_TERMS, written["scoring"]["blend"], strict=True)
             written["scoring"]["blend"] = {term: weight for term, weight in blend if weight}
+        elif written.pop(SEAL) != _seal(written):
+            raise ValueError(SEAL)
         return Manifest.model_validate(written)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise ArtifactError(f"Model {folder.name}: {MANIFEST} is missing or damaged. {REMEDY}") from error
+
+
+def _seal(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(orjson.dumps(manifest, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 def _checksum(path: Path) -> str:
@@ -114,7 +151,9 @@ def _checksum(path: Path) -> str:
 
 
 def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    if os.name == "nt" and path.is_dir():
+        return  # Windows cannot open a folder.
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:

@@ -89,6 +89,7 @@ def _supervise(config: Config) -> bool:
     from uvicorn.supervisors import Multiprocess
 
     with TemporaryDirectory(prefix="ddcf-") as os.environ[METRICS_FOLDER], config.bind_socket() as listener:
+        os.environ["DDCF_SCRATCH"] = os.environ[METRICS_FOLDER]
         (supervisor := Multiprocess(config, [listener])).run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 

@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from app import metrics
 from app.logs import log
 from app.serving.chores import Chore
 from app.serving.threads import Threads
+from app.settings import Settings
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import State, StorageError, Store
@@ -27,8 +27,8 @@ HEARTBEAT = 10  # Seconds.
 
 
 class Follower:
-    def __init__(self, store: Store, models: Path, threads: Threads) -> None:
-        self._store, self._models, self._threads = store, models, threads
+    def __init__(self, store: Store, settings: Settings, threads: Threads) -> None:
+        self._store, self._settings, self._threads = store, settings, threads
         self.recommender: Recommender | None = None
         self.scale: tuple[float, float] | None = None  # For new ratings, as of the last catching up.
         self._updating = asyncio.Lock()
@@ -128,7 +128,7 @@ class Follower:
         read = self._threads.for_lists
         while (model_id := await read(self._store.active_model)) and self._wants_model(model_id):
             try:
-                model = await read(load, self._models / model_id)
+                model = await read(load, self._settings.models / model_id, self._settings.scratch)
                 if model.id != model_id:
                     raise ArtifactError(
                         f"The folder {model_id} holds model {model.id}. Restore it, or train again."

@@ -23,7 +23,7 @@ class Service:
         self.settings = settings
         self.store = Store.open(settings.home, settings.database_url)
         self.threads = Threads(self.store.embedded)
-        self.follower = Follower(self.store, settings.models, self.threads)
+        self.follower = Follower(self.store, settings, self.threads)
         self.cache = ProfileCache(self.store, self.threads, settings.redis_url)
         self.lists = ListQueue(self.follower, self.cache, self.threads)
         self.writer = Writer(self.store, self.follower, self.threads, stopping)

@@ -13,13 +13,12 @@ def folder(tmp_path):
     return artifact.publish(planted()[1], tmp_path)
 
 
-def test_a_published_model_loads_unchanged_and_mapped(folder):
+def test_a_published_model_loads_unchanged(folder):
     model, loaded = planted()[1], artifact.load(folder)
     assert (loaded.user_ids, loaded.item_ids) == (model.user_ids, model.item_ids)
     assert loaded.manifest.model_copy(update={"checksums": {}}) == model.manifest
     for (name, saved), (_, read) in zip(*map(artifact.arrays, (model, loaded)), strict=True):
         np.testing.assert_array_equal(read, saved, name, strict=True)
-    assert isinstance(loaded.tables.v.base, np.memmap)
     assert {path.suffix for path in folder.iterdir()} == {".json", ".npy"}
 
 
@@ -33,6 +32,24 @@ def test_any_damaged_or_missing_file_is_named(folder):
         with pytest.raises(ArtifactError, match=path.name):
             artifact.load(folder)
         path.write_bytes(whole)
+
+
+def test_a_changed_number_in_the_manifest_is_damage(folder):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["scoring"]["blend"]["preference"] += 1
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(ArtifactError, match=r"manifest\.json is missing or damaged"):
+        artifact.load(folder)
+
+
+def test_workers_map_the_same_copies_and_leave_none_of_an_earlier_model(folder, tmp_path):
+    scratch, model = tmp_path / "scratch", planted()[1]
+    other = artifact.publish(model.with_tables(v=model.tables.v + 1).described(id="other"), tmp_path)
+    first, second = artifact.load(folder, scratch), artifact.load(folder, scratch)
+    assert first.tables.v.base.filename == second.tables.v.base.filename
+    artifact.load(other, scratch)
+    assert not first.tables.v.base.filename.exists()
+    np.testing.assert_array_equal(first.tables.v, model.tables.v)
 
 
 def test_a_non_finite_table_is_named(tmp_path):

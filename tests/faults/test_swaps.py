@@ -94,3 +94,18 @@ def test_a_worker_lets_go_of_the_models_it_has_replaced(trained, tmp_path):
             assert service.http.get("/users/1/recommendations").json()["model"] == f"twin{number}"
         maps = Path(f"/proc/{service.process.pid}/maps").read_text().split()
         assert {Path(word).parent.name for word in maps if word.endswith(".npy")} == {"twin4"}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_copying_over_the_served_models_folder_does_no_harm(trained, tmp_path, workers):
+    ddcf = trained.copy(tmp_path / "home")
+    with ddcf.serve("--workers", workers) as service:
+        eventually(lambda: service.log.read_text().count("Model loaded") == workers)
+        before = top(service, "1")
+        for path in ddcf.settings.models.glob("*/*"):
+            path.write_bytes(b"")  # As `cp` leaves it for a moment.
+        with service.new_client(headers={"Connection": "close"}) as http:
+            for _ in range(10):
+                assert [
+                    item["item_id"] for item in http.get("/users/1/recommendations").json()["items"]
+                ] == before
