@@ -138,18 +138,23 @@ def _store_items(session: Session, edits: Mapping[str, list[ItemEdit]]) -> int:
     while chunk := [*islice(ids, CHUNK)]:
         stored, news = stored_items(session, chunk), []
         for item_id in chunk:
-            old, digest = stored.get(item_id) or absent(item_id), _digest(edits[item_id])
-            if digest != old.imported:
-                new = reduce(Item.edited, edits[item_id], old.item)
-                is_changed = new.differs_from(old.item)
-                news.append(
-                    StoredItem(
-                        new, digest, session.given["import_number"] if is_changed else old.import_number
-                    )
-                )
-                changed += is_changed
+            old, said = stored.get(item_id) or absent(item_id), edits[item_id]
+            if (digest := _digest(said)) == old.imported:
+                continue
+            new = reduce(Item.edited, _unsaid(said, old), old.item)
+            is_changed = new.differs_from(old.item)
+            number = session.given["import_number"] if is_changed else old.import_number
+            news.append(StoredItem(new, digest, number))
+            changed += is_changed
         _put(session, stored, news)
     return changed
+
+
+def _unsaid(edits: Sequence[ItemEdit], old: StoredItem) -> Sequence[ItemEdit]:
+    """A row that has only gained attributes, which the first release passed over, says just those."""
+    if old.imported != _digest([ItemEdit(*edit[:4]) for edit in edits]):
+        return edits
+    return [] if old.item.deleted else [ItemEdit(edit.id, None, None, None, *edit[4:]) for edit in edits]
 
 
 def _fill_titles(session: Session, titles: Mapping[str, str]) -> int:

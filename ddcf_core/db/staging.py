@@ -43,9 +43,12 @@ DROP_NO_NEWS = """
         WHERE ratings.user_id = excluded.user_id AND ratings.item_id = excluded.item_id AND {})"""
 UNDATED_EVENTS = "events WHERE happened_at = 0 AND import_number = :earlier"
 SAME_BUT_FOR_TIME = same_event("dated", "user_id, item_id, interest, kind, order_id, event_id")
-IS_DATED_NOW = f"""quantity * 0.999999 <= (
-    SELECT coalesce(sum(quantity), 0) FROM new_events AS dated
-    WHERE {SAME_BUT_FOR_TIME} AND happened_at > 0)"""
+ANY_STAYS_UNDATED = f"""
+    SELECT 1 FROM {UNDATED_EVENTS} AND quantity * 0.999999 > (
+        SELECT coalesce(sum(quantity), 0) FROM new_events AS dated
+        WHERE {SAME_BUT_FOR_TIME} AND happened_at > 0) LIMIT 1"""
+NOTE_UNDATED = f"INSERT INTO undated_events SELECT {EVENT_KEY}, quantity FROM {UNDATED_EVENTS}"
+EVERYONE = "SELECT DISTINCT user_id FROM new_ratings UNION SELECT DISTINCT user_id FROM new_events"
 DROP_DELETED = """
     DELETE FROM {table} AS arriving WHERE EXISTS (
         SELECT 1 FROM deletions
@@ -75,16 +78,12 @@ class Staged:
             else:
                 columns = _rating_columns(batch)
                 digest.update(orjson.dumps(columns))
-                database.append(
-                    session, "read_ratings", READ_RATINGS, [*columns, range(rows, rows + len(batch))]
-                )
-                rows += len(batch)
+                numbers = range(rows, rows := rows + len(batch))
+                database.append(session, "read_ratings", READ_RATINGS, [*columns, numbers])
         self.digest = digest.hexdigest()
         session.run(ADD_UP_EMBEDDED if database.embedded else ADD_UP)
-        self.pairs, self.events = (
-            session.change(KEEP_NEWEST),
-            session.value("SELECT count(*) FROM new_events"),
-        )
+        self.events: int = session.value("SELECT count(*) FROM new_events")
+        self.pairs = session.change(KEEP_NEWEST)
         self.deleted = self.forgotten = 0
         database.analyse(session, *TIMES)
 
@@ -110,13 +109,8 @@ class Staged:
         if self.is_undated:
             return
         for earlier in session.run("SELECT number FROM undoable WHERE undated").scalars().all():
-            if not session.value(
-                f"SELECT 1 FROM {UNDATED_EVENTS} AND NOT {IS_DATED_NOW} LIMIT 1", earlier=earlier
-            ):
-                session.run(
-                    f"INSERT INTO undated_events SELECT {EVENT_KEY}, quantity FROM {UNDATED_EVENTS}",
-                    earlier=earlier,
-                )
+            if not session.value(ANY_STAYS_UNDATED, earlier=earlier):
+                session.run(NOTE_UNDATED, earlier=earlier)
 
     def drop_erased(self) -> None:
         """Drop the rows that are not provably newer than a deletion, or than their user's forgetting."""
@@ -131,10 +125,7 @@ class Staged:
         if session.has_any("forgotten"):
             shape = {"user_id": "text", "cutoff": "int8"}
             session.database.create_temporary(session, "cutoffs", shape, key="user_id")
-            everyone = (
-                "SELECT DISTINCT user_id FROM new_ratings UNION SELECT DISTINCT user_id FROM new_events"
-            )
-            for part in session.stream(everyone, CHUNK):
+            for part in session.stream(EVERYONE, CHUNK):
                 cutoffs = forgotten_times(session, [user_id for (user_id,) in part])
                 session.database.append(session, "cutoffs", shape, [[*cutoffs], [*cutoffs.values()]])
             if session.has_any("cutoffs"):

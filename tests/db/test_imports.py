@@ -203,3 +203,12 @@ def test_titles_from_event_files_replace_none(store):
         == 2
     )
     assert store.titles(["a", "b"]) == {"a": "Alien", "b": "Brazil"}
+
+
+def test_an_item_row_that_only_gains_attributes_undoes_no_live_edit(store):
+    rows = [ItemEdit("a", "Alien"), ItemEdit("b", "Brazil")]
+    store.import_data(items=rows)
+    store.edit_item(ItemEdit("a", "Alien (1979)"))
+    store.delete_item("b")
+    assert store.import_data(items=[row._replace(attributes={"price": 3}) for row in rows]).items == 1
+    assert (store.item("a"), store.item("b")) == (Item("a", "Alien (1979)", attributes={"price": 3}), None)
