@@ -5,7 +5,6 @@ A mark is defined in `ddcf_core.events.News`. In SQL, it is a row of (item_id, t
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import orjson
@@ -54,7 +53,7 @@ def moving(session: Session, *queries: str) -> Iterator[None]:
     if not session.value("SELECT news FROM state"):
         yield
         return
-    moved: dict[tuple[Any, ...], int] = {}
+    moved: dict[tuple[str, int, float | None], int] = {}
 
     def count(sign: int) -> None:
         for query in queries:
