@@ -70,12 +70,6 @@ class Scene:
     clock: Clock
     channels: Channels
 
-    @classmethod
-    def of(cls, model: Model) -> Self:
-        """As at the end of training."""
-        signals = [signal.met(model, model.size, {}) for signal in model.signals]
-        return cls(model, signals, model.scoring.clock, Channels(model, model.size, signals))
-
     def met(self, size: int, changed: Mapping[int, Item]) -> Self:
         """For a catalogue of this size, in which these items outside the model have changed."""
         signals = [signal.met(self.model, size, changed) for signal in self.signals]

@@ -106,12 +106,12 @@ def learn(
     def completed(model: Model, histories: Histories) -> Model:
         return with_signals(with_lookups(model, histories), dataset, histories, config)
 
-    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels, "curve": fitted.curve}
+    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels}
     if not trial:
         trial = history.tuned(
             completed(exported(fitted.validated, train), train), holdout, by_time, config.fit_blend
         )
-        trial = trial.described(metrics=_validation(trial, holdout, by_time))
+        trial = trial.described(metrics={"curve": fitted.curve} | _validation(trial, holdout, by_time))
         if not (last_pass or previous):
             return _described(with_lookups(trial, train), metrics | trial.manifest.metrics, train)
 

@@ -58,6 +58,7 @@ def train(
 @config_option
 @click.option("--splits", type=click.IntRange(1, 100), default=5, show_default=True)
 @click.option("--by-time", is_flag=True, help="Hold out each user's last five ratings.")
+@click.option("--replay", is_flag=True, help="Walk through the newest tenth of the log, as production would.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @file_arguments
 def evaluate(
@@ -67,21 +68,34 @@ def evaluate(
     config: Path | None,
     splits: int,
     by_time: bool,
+    replay: bool,
     as_json: bool,
 ) -> None:
-    """Score the model beside baselines, by the paper's protocol. Stores nothing."""
+    """Score the model beside baselines, by the paper's protocol or in a replay. Stores nothing."""
+    from ddcf_core.items import Item
     from training.config import Config
-    from training.evaluation import comparison
+    from training.evaluation import comparison, report
     from training.evaluation.splits import Split
 
     chosen = Config.of(preset, config, seed=seed)
     if files is None or not files.paths:
         raise click.UsageError("Name a file of ratings or events.")
+    if replay and by_time:
+        raise click.UsageError("Choose one of --replay and --by-time.")
     table = files.log()
+    catalogue = [Item(edit.id).edited(edit) for edit in files.items()]
     click.echo(files.summary(), err=True)
+    if replay:
+        found = comparison.in_replay(table, chosen, catalogue)
+        click.echo(
+            json.dumps({"preset": preset, "replay": found}, indent=2)
+            if as_json
+            else "\n".join(report.replayed(found))
+        )
+        return
     results = comparison.evaluate(
         {"ddcf": comparison.learned(chosen)} | comparison.BASELINES,
-        (Split.of(table, by_time, chosen.seed + split) for split in range(splits)),
+        (Split.of(table, by_time, chosen.seed + split, chosen) for split in range(splits)),
     )
     described = {"preset": preset, "splits": splits, "by_time": by_time, "methods": results}
     click.echo(json.dumps(described, indent=2) if as_json else comparison.table(results))

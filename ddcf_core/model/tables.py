@@ -19,7 +19,7 @@ from ddcf_core.scale import Scale
 
 if TYPE_CHECKING:
     from ddcf_core.profiles import Profile
-    from ddcf_core.scene import Scene
+    from ddcf_core.scene import Channels, Scene
     from ddcf_core.signals.base import Signal
 
 FORMAT_VERSION = 2
@@ -93,6 +93,14 @@ class Tables(NamedTuple):
     likeness: Floats  # [M, K + d] whose inner products are item similarities
     intent: Encoder
     preference: Encoder
+
+
+class Typical(NamedTuple):
+    """The mean item, which stands in for any outside the model."""
+
+    v: Floats
+    bias: float
+    standing: Floats
 
 
 @dataclass(frozen=True)
@@ -186,12 +194,19 @@ class Model:
     def _absences(self) -> Floats:
         return np.array(self.scoring.absences).T.copy()
 
-    @cached_property
+    @property
     def scene(self) -> "Scene":
-        """As at the end of training. A catalogue has the present one."""
+        """As at the end of training; a catalogue has the present one. Kept here, it would be a cycle."""
         from ddcf_core.scene import Scene
 
-        return Scene.of(self)
+        return Scene(self, self._opening[0], self.scoring.clock, self._opening[1])
+
+    @cached_property
+    def _opening(self) -> tuple[list["Signal"], "Channels"]:
+        from ddcf_core.scene import Channels
+
+        signals = [signal.met(self, self.size, {}) for signal in self.signals]
+        return signals, Channels(self, self.size, signals)
 
     @cached_property
     def stranger(self) -> "Profile":
@@ -201,9 +216,12 @@ class Model:
         return fold_in(self, [History((), ())])[0]
 
     @cached_property
-    def typical(self) -> tuple[Floats, float]:
-        """The mean v and bias, which stand in for those of an item outside the model."""
-        return self.tables.v.mean(axis=0), float(self.tables.bias.mean())
+    def typical(self) -> Typical:
+        return Typical(
+            self.tables.v.mean(axis=0),
+            float(self.tables.bias.mean()),
+            self.standing.mean(axis=1, keepdims=True),
+        )
 
     @cached_property
     def shares(self) -> Floats:

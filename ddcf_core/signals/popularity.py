@@ -18,4 +18,5 @@ class Popularity(Signal):
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
         standing = batch.model.standing
         scores[:, : standing.shape[1]] += weights @ standing
-        scores[:, standing.shape[1] :] += weights[:, 1:] / 2
+        if scores.shape[1] > standing.shape[1]:
+            scores[:, standing.shape[1] :] += weights @ batch.model.typical.standing

@@ -21,7 +21,7 @@ class Preference(Signal):
         own += users @ tables.v.T
         own += weights * tables.bias
         if outside.size:
-            v, bias = batch.model.typical
+            v, bias, _ = batch.model.typical
             outside += (users @ v)[:, None] + weights * bias
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:

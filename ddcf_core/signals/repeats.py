@@ -22,7 +22,9 @@ def _term(usual: float = 0) -> Term:
 class Repeats(Signal):
     name = "repeats"
     terms: ClassVar = {
-        "had": _term(3),
+        "had": _term(4),
+        "bought": _term(),
+        "comes back": _term(0.5),
         "often": _term(1),
         "since": _term(),
         "just now": _term(),
@@ -44,12 +46,14 @@ class Repeats(Signal):
         scores[rows, had.items] *= KEPT
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        rows, (items, _, days, firsts, lasts, _) = batch.had
+        rows, (items, bonds, days, firsts, lasts, _) = batch.had
         since = batch.scene.clock.ages(lasts).astype(np.float32)
         span, takes = (lasts - firsts).astype(np.float32) / DAY, days.astype(np.float32)
         interval = (span + self.intervals.take(items, mode="clip")) / takes  # The item's own counts as one.
         features = [
             np.ones_like(since),
+            bonds == Bond.BOUGHT,
+            np.log(self.rates.take(items, mode="clip")),
             np.log(takes),
             np.log(since + 0.1),
             np.exp2(-since.clip(0, 30)),

@@ -27,25 +27,30 @@ STEADY = 5  # The same for the surge.
 NEVER = -1.0
 
 
-def _term(replayed: float, strangers: float, usual: float = 0, least: float | None = None) -> Term:
+def _term(replayed: float, strangers: float, usual: float = 0, least: float | None = 0) -> Term:
     return Term(usual, least, "in a replay", replayed, strangers)
 
 
 @dataclass(frozen=True)
 class Trends(Signal):
+    """A half-life's term is the logarithm of its count over the next longer one's.
+
+    None of these has a negative weight, so one more taker never lowers an item.
+    """
+
     name = "trends"
     terms: ClassVar = {
-        "hours": _term(0.05, 0.05, least=0),
-        "day": _term(0.05, 0.05, least=0),
-        "days": _term(0.1, 0.1, least=0),
-        "week": _term(0.1, 0.2, least=0),
-        "month": _term(0.1, 0.3, least=0),
-        "year": _term(0, 0.2),
-        "ever": _term(0, 0.1),
+        "hours": _term(0.05, 0.05),
+        "day": _term(0.1, 0.1),
+        "days": _term(0.2, 0.2),
+        "week": _term(0.3, 0.4),
+        "month": _term(0.4, 0.7),
+        "year": _term(0.4, 0.9),
+        "ever": _term(0.4, 1, least=0.2),
         "surge": _term(0.5, 0, usual=1),  # How the count has grown since the other signals saw it.
-        "age": _term(0, 0),
-        "fresh": _term(0, 0),
-        "new": _term(0, 0),
+        "age": _term(0, 0, least=None),
+        "fresh": _term(0, 0, least=None),
+        "new": _term(0, 0, least=None),
     }
 
     counts: Floats  # [half-lives, catalogue], faded to the clock
@@ -83,13 +88,17 @@ class Trends(Signal):
         counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
         ages = self.clock.ages(self.debuts).astype(np.float32)
         ages[~touched] = ages.max(where=touched, initial=0)  # Being untouched is no sign of being fresh.
+        ratios = np.log(counts + FLOOR)
+        ratios[:-1] -= ratios[1:]
         surge = np.log(counts[-1] + STEADY)
-        surge -= np.log(np.pad(self.learned, (0, len(surge) - len(self.learned))) + STEADY)
+        seen = np.log(self.learned + STEADY)
+        surge[: len(seen)] -= seen
+        surge[len(seen) :] -= seen.mean()  # They took every outside item for a typical one.
         fresh, new = (
             np.exp2(-ages.clip(0, 30)) * touched,
             touched & (np.arange(len(ages)) >= len(self.learned)),
         )
-        return np.vstack([np.log(counts + FLOOR), surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
+        return np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
 
     @cached_property
     def familiar(self) -> Ints:

@@ -1,5 +1,4 @@
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -82,18 +81,6 @@ def test_a_model_that_cannot_be_loaded_leaves_the_last_one_serving(trained, tmp_
         with ddcf.store() as store:
             store.activate_model("damaged")
         assert service.http.get("/users/1/recommendations").json() == before
-
-
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads Linux's /proc")
-def test_a_worker_lets_go_of_the_models_it_has_replaced(trained, tmp_path):
-    ddcf = trained.copy(tmp_path / "home")
-    with ddcf.serve() as service:
-        for number in range(5):
-            add_twin(ddcf, f"twin{number}")
-            service.http.post(f"/models/twin{number}/activate").raise_for_status()
-            assert service.http.get("/users/1/recommendations").json()["model"] == f"twin{number}"
-        maps = Path(f"/proc/{service.process.pid}/maps").read_text().split()
-        assert {Path(word).parent.name for word in maps if word.endswith(".npy")} == {"twin4"}
 
 
 @pytest.mark.parametrize("workers", [1, 2])

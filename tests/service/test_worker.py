@@ -1,7 +1,9 @@
 """Inside one worker: shared batches, caches, and its copy of the model and the catalogue."""
 
 import asyncio
+import gc
 import threading
+import weakref
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -21,6 +23,7 @@ from ddcf_core.events import Event
 from ddcf_core.items import ItemEdit
 from ddcf_core.recommender import Ask, Recommender
 from harness.processes import eventually
+from harness.product import add_twin
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
 CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)
@@ -150,7 +153,7 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
         async with aclosing(Service(deployment.settings)) as service:
             await service.follower.catch_up()
             monkeypatch.setattr(chores, "PATIENCE", 0.01)
-            monkeypatch.setattr(follower, "load", lambda _: loading.wait(30) and new)
+            monkeypatch.setattr(follower, "load", lambda *_: loading.wait(30) and new)
             service.store.add_model("new", 1, 1, {})
             service.store.activate_model("new")
             first = (await ask(service, "1"))["items"][0]["item_id"]
@@ -192,3 +195,23 @@ def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trai
         followed.scene.popular[followed.positions["new4"]]
         != followed.scene.popular[followed.positions["new0"]]
     )
+
+
+def test_a_worker_lets_go_of_the_models_it_has_replaced(trained, tmp_path):
+    deployment, held = trained.copy(tmp_path / "home"), []
+
+    async def swap():
+        async with aclosing(Service(deployment.settings)) as service:
+            for number in range(3):
+                add_twin(deployment, f"twin{number}")
+                service.store.activate_model(f"twin{number}")
+                await service.follower.catch_up(patient=True)
+                await ask(service, "1")
+                held.append(weakref.ref(service.follower.recommender.model.tables.v))
+            return [table() is not None for table in held]
+
+    gc.disable()  # A full collection is rare in a worker, and never reaches its first model.
+    try:
+        assert asyncio.run(swap()) == [False, False, True]
+    finally:
+        gc.enable()

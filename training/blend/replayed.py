@@ -9,6 +9,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Blend, Model
+from ddcf_core.signals.trends import HALF_LIVES
 from ddcf_core.strategies import Query
 from training.blend.softmax import ABSENT, Choices, fitted, terms_of
 from training.evaluation.judging import judge
@@ -54,7 +55,12 @@ class Sample(NamedTuple):
         parts = places(new, NEW_PLACES, LEADERS), places(own, OWN_PLACES, 0)
         items, offsets = np.append(parts[0][0], parts[1][0]), np.append(parts[0][1], parts[1][1])
         absence = np.array(np.nan) if profile.seen is None else scene.clock.ages(np.array([profile.seen]))[0]
-        return cls(terms[:, items].T, offsets, np.isin(items, wanted) & (offsets == 0), absence)
+        return cls(
+            (terms[:, items] * (offsets > ABSENT)).T,
+            offsets,
+            np.isin(items, wanted) & (offsets == 0),
+            absence,
+        )
 
 
 def starting_blends(model: Model) -> tuple[Blend, Blend]:
@@ -67,7 +73,7 @@ def starting_blends(model: Model) -> tuple[Blend, Blend]:
 
 def guides_of(model: Model) -> Floats:
     """The starting blends, and one that follows the news closely."""
-    blends = *starting_blends(model), {"hours": 1.0, "days": 1.0}
+    blends = *starting_blends(model), dict.fromkeys(HALF_LIVES, 1.0) | {"hours": 0.5, "day": 0.5}
     return np.array([[blend.get(name, 0) for name in terms_of(model)] for blend in blends], np.float32)
 
 
