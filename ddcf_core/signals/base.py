@@ -30,6 +30,7 @@ class Term(NamedTuple):
     fitted: Literal["always", "in a replay", "never"] = "always"
     replayed: float | None = None  # Where the replay's fit starts instead.
     strangers: float | None = None  # The usual weight for someone with no history; None leaves it out.
+    spread: float = 0.0  # It is taken to vary at least so much, or a weight may run wild once it does.
 
 
 class Marks(NamedTuple):

@@ -12,7 +12,7 @@ class Popularity(Signal):
     name = "popularity"
     terms: ClassVar = {
         "popularity": Term(-0.15, least=None),
-        "approval": Term(0.0, least=None, strangers=0.0),
+        "approval": Term(0.0, least=None, strangers=0.0, spread=0.1),
     }
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:

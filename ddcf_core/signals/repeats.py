@@ -15,7 +15,7 @@ KEPT = 0.2  # Of what earlier signals say of an item that the user had: they lea
 
 
 def _term(usual: float = 0) -> Term:
-    return Term(usual, None, "in a replay")
+    return Term(usual, None, "in a replay", spread=0.5)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Repeats(Signal):
 
     def temper(self, scores: Floats, batch: Batch) -> None:
         rows, had = batch.had
-        scores[rows, had.items] *= KEPT
+        if len(rows):
+            scores[rows, had.items] = KEPT * scores[rows, had.items] + (1 - KEPT) * scores.mean(axis=1)[rows]
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
         rows, (items, bonds, days, firsts, lasts, _) = batch.had

@@ -28,7 +28,7 @@ NEVER = -1.0
 
 
 def _term(replayed: float, strangers: float, usual: float = 0, least: float | None = 0) -> Term:
-    return Term(usual, least, "in a replay", replayed, strangers)
+    return Term(usual, least, "in a replay", replayed, strangers, spread=0.5)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from ddcf_core.model.tables import Blend, Model
 from ddcf_core.signals.base import Term
 
 ABSENT = -1e4  # The offset of a place that holds no candidate.
-LEAST_SPREAD = 0.5
 
 
 class Choices(NamedTuple):
@@ -33,8 +32,7 @@ def fitted(choices: Choices, start: Blend, known: Mapping[str, Term], pull: floa
     means = np.mean(choices.terms, axis=1, keepdims=True, where=present | ~present.any(axis=1, keepdims=True))
     terms = (choices.terms - means) * present
     spread = np.sqrt(np.square(terms).sum(axis=(0, 1), dtype=float) / max(present.sum(), 1)) + 1e-9
-    # A term that hardly varied must not get a weight that runs wild once it does.
-    spread = np.maximum(spread, [LEAST_SPREAD * (known[name].fitted == "in a replay") for name in start])
+    spread = np.maximum(spread, [known[name].spread for name in start])
     if not (len(terms) and np.isfinite(spread).all()):
         return start
     terms /= spread.astype(terms.dtype)
