@@ -10,6 +10,7 @@ MAX_OFFSET = 2**31 - 1
 MAX_EXCLUDED = 5_000
 MAX_VISITOR_ROWS = 20_000
 MAX_BULK_ROWS = 100_000
+MAX_BULK_ITEMS = 20_000  # An item takes several times the memory of a rating or an event.
 MAX_EVENT_KEY = 2_600  # Bytes of an event's ids and kind together; PostgreSQL can index no more.
 
 MAX_HEAD = MIB

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from app.http.schemas.bodies import Body, at_most, example
 from app.http.schemas.fields import Attribute, Categories, Description, Id, Name, Timestamp, Title
-from app.limits import MAX_BULK_BODY, MAX_BULK_ROWS
+from app.limits import MAX_BULK_BODY, MAX_BULK_ITEMS
 from ddcf_core.errors import InputError
 from ddcf_core.items import ItemEdit
 from ddcf_core.limits import MAX_ATTRIBUTES
@@ -56,4 +56,4 @@ class BulkItem(ItemFields):
 
 class NewItems(Body):
     limit = MAX_BULK_BODY
-    items: Annotated[list[BulkItem], at_most(MAX_BULK_ROWS)]
+    items: Annotated[list[BulkItem], at_most(MAX_BULK_ITEMS)]
