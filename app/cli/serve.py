@@ -38,7 +38,6 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
     """Serve until SIGINT or SIGTERM, then finish the requests under way."""
     # Before NumPy loads. A worker is one core's work: more threads would only spin against the others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ["PYTHONSAFEPATH"] = "1"  # No module in the current folder may pass for one of a worker's.
     for name in (METRICS_FOLDER, METRICS_FOLDER.lower()):  # Before prometheus_client loads: it is another's.
         os.environ.pop(name, None)
     import logging.config
@@ -48,8 +47,9 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
     from app.http.connections import HttpProtocol
     from app.logs import LOG_CONFIG, log
 
-    logging.config.dictConfig(LOG_CONFIG)
     _check(settings, host, port)
+    logging.config.dictConfig(LOG_CONFIG)
+    os.environ["PYTHONSAFEPATH"] = "1"  # No module in the current folder may pass for one of a worker's.
     settings.to_environment()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being stopped is no failure.
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -3,10 +3,16 @@
 import asyncio
 from typing import Any, cast
 
+import orjson
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app.limits import ARRIVAL_SECONDS, IDLE_SECONDS, MAX_HEAD
+
+BAD_REQUEST = (
+    b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/problem+json\r\n"
+    b"content-length: %d\r\nconnection: close\r\n\r\n%s"
+)
 
 
 class CorkedTransport:
@@ -79,12 +85,18 @@ class HttpProtocol(HttpToolsProtocol):
                     return self.send_400_response("This is no proxy.")
                 data = self._decline_upgrade() + data[upgrade.args[0] :]
             except HttpParserError:
-                return self.send_400_response("Invalid HTTP request received.")
+                return self.send_400_response("This is not valid HTTP/1.1, or its URL is over 64 KiB.")
         in_head = self.cycle is None or self.cycle.scope is not self.scope
         self._head_bytes = self._head_bytes + size if in_head else 0
         if self._head_bytes > MAX_HEAD:
             self.send_400_response("The request's headers are too long.")
         return None
+
+    def send_400_response(self, msg: str) -> None:
+        """As problem details. Not by app.http.responses, which would load the model's code in the parent."""
+        body = orjson.dumps({"type": "about:blank", "title": "Bad Request", "status": 400, "detail": msg})
+        self.transport.write(BAD_REQUEST % (len(body), body))
+        self.transport.close()
 
     def _should_upgrade(self) -> bool:
         return True  # So that uvicorn starts nothing for a head that will be parsed again.

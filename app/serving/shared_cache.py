@@ -48,10 +48,8 @@ async def check(url: str) -> None:
             "DDCF_REDIS_URL names a Redis Cluster, which cannot read a batch of users at once. "
             "Name a single Redis, or unset it: the cache is optional."
         ) from None
-    except FAILURES as error:
-        log.warning(
-            "Redis does not answer; serving without it until it does", extra={"cause": type(error).__name__}
-        )
+    except FAILURES:
+        pass  # The workers say so when they first need it.
     except Exception:  # Its message may quote the password.
         raise InputError(
             "DDCF_REDIS_URL cannot be read, or has an unknown option after its ?. Write it as "

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from http.client import HTTPResponse
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,14 @@ def test_a_bulk_past_the_limit_is_refused(http):
     reply = http.post("/ratings", content=json.dumps({"ratings": rows}), headers=JSON)
     assert str(limits.MAX_BULK_ROWS) in problem(reply, 422)
     assert ok(http.get("/users/bad/ratings"))["total"] == 0
+
+
+def test_a_url_past_the_limit_gets_a_problem(server):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as client:
+        client.sendall(b"GET /items?q=%s HTTP/1.1\r\n\r\n" % (b"x" * 70_000))
+        (reply := HTTPResponse(client)).begin()
+        with reply:
+            assert (reply.status, "64 KiB" in json.load(reply)["detail"]) == (400, True)
 
 
 def test_headers_past_the_limit_are_refused(server):
