@@ -6,6 +6,7 @@ Times are epoch seconds. An event from a file without times is stored with the t
 from __future__ import annotations
 
 import time
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -124,6 +125,7 @@ class Log:
     lasts: Floats  # float64
     since: float = -np.inf
     news: int = 0  # The revision of the last news that it holds.
+    orders: Ints | None = None  # uint32, as `order_keys` gives them; None if no row is part of an order
 
     def __len__(self) -> int:
         return len(self.items)
@@ -131,7 +133,8 @@ class Log:
     def take(self, rows: Mask | Ints) -> Self:
         """Some of the rows, with the same vocabularies."""
         columns = ("users", "items", "kind", "amounts", "days", "firsts", "lasts")
-        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+        orders = None if self.orders is None else self.orders[rows]
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns}, orders=orders)
 
     def in_order(self) -> Self:
         """The one form of these rows, whatever their order and their vocabularies'."""
@@ -142,23 +145,30 @@ class Log:
         log = replace(
             self, user_ids=user_ids, item_ids=item_ids, kinds=kinds, users=users, items=items, kind=kind
         )
-        return log.take(np.lexsort((self.amounts, self.lasts, keys)))
+        if self.orders is None or not self.orders.any():
+            return replace(log, orders=None).take(np.lexsort((self.amounts, self.lasts, keys)))
+        return log.take(np.lexsort((self.orders, self.amounts, self.lasts, keys)))
 
     @classmethod
     def of(cls, ratings: Ratings | None = None, batches: Iterable[Events] = ()) -> Self:
         """The log of an empty store after importing these. `ratings` has each pair once."""
         parts = [*batches]
         rows = [_added_up(parts)] if parts else []
+        orders = order_keys(rows[0].order_ids or () if rows else ())
         if ratings is not None:
             kind = np.zeros(len(ratings), np.int32)
             ids = ratings.user_ids, ratings.item_ids, [RATING]
             rows.append(Events(*ids, ratings.users, ratings.items, kind, ratings.times, ratings.values))
         all_ = _joined(rows or [Events.of([])])
         columns = all_.users, all_.items, all_.kind, all_.quantities.astype(np.float32)
-        days = np.ones(len(all_), np.int32)
-        return cls(
-            all_.user_ids, all_.item_ids, all_.kinds, *columns, days, all_.times, all_.times
-        ).in_order()
+        days, orders = np.ones(len(all_), np.int32), np.pad(orders, (0, len(all_) - len(orders)))
+        vocabularies = all_.user_ids, all_.item_ids, all_.kinds
+        return cls(*vocabularies, *columns, days, all_.times, all_.times, orders=orders).in_order()
+
+
+def order_keys(order_ids: Iterable[str | None]) -> Ints:
+    """A checksum of each id, or 0 for none. With the user and the day, it tells orders apart in 4 bytes."""
+    return np.array([zlib.crc32((order_id or "").encode()) for order_id in order_ids], np.uint32)
 
 
 def numbered(names: Sequence[str | None]) -> tuple[list[str], Ints]:
@@ -199,8 +209,8 @@ def _joined(parts: Sequence[Events]) -> Events:
 def _added_up(parts: Sequence[Events]) -> Events:
     """Each event once, with the quantities of its rows in the first file that has it."""
     rows = _joined(parts)
-    orders, ids = (
-        _sorted(*numbered([cell for part in parts for cell in getattr(part, name) or [None] * len(part)]))[1]
+    (order_ids, orders), (_, ids) = (
+        _sorted(*numbered([cell for part in parts for cell in getattr(part, name) or [None] * len(part)]))
         for name in ("order_ids", "event_ids")
     )
     files = np.repeat([part.file for part in parts], [len(part) for part in parts])
@@ -212,4 +222,5 @@ def _added_up(parts: Sequence[Events]) -> Events:
     kept = ids[firsts] < 0
     kept[np.unique(ids[firsts], return_index=True)[1]] = True
     columns = {name: getattr(rows, name)[firsts[kept]] for name in ("users", "items", "kind", "times")}
-    return replace(rows, **columns, quantities=quantities[kept].astype(np.float64))
+    named = [order_ids[at] if at >= 0 else None for at in orders[firsts[kept]].tolist()]
+    return replace(rows, **columns, quantities=quantities[kept].astype(np.float64), order_ids=named)

@@ -11,7 +11,7 @@ import numpy as np
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, packed, unpacked
 from ddcf_core.db.news import RATED_AT, listen
 from ddcf_core.db.users import SUMS, THEIR_RATINGS
-from ddcf_core.events import GUEST, RATING, Log
+from ddcf_core.events import GUEST, RATING, Log, order_keys
 from ddcf_core.ratings import Ratings
 
 RECENT_EVENTS = 2_000_000  # Older ones are summed up, so that memory does not follow the log's length.
@@ -21,7 +21,7 @@ RATINGS = (
     f"SELECT id, {packed(f'item_id, rating, {RATED_AT}', THEIR_RATINGS, '{by_item}')} FROM users ORDER BY id"
 )
 OF_USER, OF_GUESTS = "user_id = users.id", "user_id = '' AND item_id = items.id"
-RECENT = "item_id, quantity, happened_at, kind"
+RECENT = "item_id, quantity, happened_at, kind, order_id"
 OLD = "item_id, quantity, last, kind, days, first"
 OLD_OF_USER = f"""(
     SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS} FROM events
@@ -46,6 +46,7 @@ class Rows:
         self.user_ids, self.item_ids, self.kinds = (defaultdict[str, int](count().__next__) for _ in range(3))
         self.users, self.items, self.kind, self.days = (array("i") for _ in range(4))
         self.amounts, self.firsts, self.lasts = array("f"), array("q"), array("q")
+        self.orders = array("I")
 
     def read(self, session: Session, query: str, **given: int) -> None:
         for part in session.stream(query, 200, **given):
@@ -55,7 +56,7 @@ class Rows:
     def _add(
         self, user_id: str, items: list[str], amounts: list[float], lasts: list[int], *rest: list[Any]
     ) -> None:
-        """The rest are the kinds, unless these are ratings, and then the days and first times of sums."""
+        """Events go on with their kinds, and then their orders or, if summed, their days and first times."""
         if not items:
             return
         self.users += array("i", [self.user_ids[user_id] if user_id else GUEST]) * len(items)
@@ -67,8 +68,10 @@ class Rows:
         )
         self.amounts.fromlist(amounts)
         self.lasts.fromlist(lasts)
-        self.days += array("i", rest[1]) if rest[1:] else array("i", [1]) * len(items)
-        self.firsts.fromlist(rest[2] if rest[1:] else lasts)
+        self.days += array("i", rest[1]) if rest[2:] else array("i", [1]) * len(items)
+        self.firsts.fromlist(rest[2] if rest[2:] else lasts)
+        ordered = len(rest) == 2 and any(rest[1])
+        self.orders.frombytes(order_keys(rest[1]).tobytes() if ordered else bytes(4 * len(items)))
 
     def log(self, since: float = -math.inf, news: int = 0) -> Log:
         users, items, kind, amounts, days = map(
@@ -76,7 +79,9 @@ class Rows:
         )
         firsts, lasts = (np.asarray(times) / MICROSECONDS for times in (self.firsts, self.lasts))
         ids = [*self.user_ids], [*self.item_ids], [*self.kinds]
-        return Log(*ids, users, items, kind, amounts, days, firsts, lasts, since, news)
+        return Log(
+            *ids, users, items, kind, amounts, days, firsts, lasts, since, news, np.asarray(self.orders)
+        )
 
 
 class LogQueries(Queries):

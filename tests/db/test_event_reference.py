@@ -198,6 +198,7 @@ def test_a_log_in_memory_is_that_of_a_store(store):
     store.import_data([ratings, *files])
     stored, in_memory = store.load_log(), Log.of(ratings, files)
     assert log_rows(stored) == log_rows(in_memory)
+    assert stored.orders.any() and stored.orders.tolist() == in_memory.orders.tolist()
     assert (stored.user_ids, stored.kinds) == (["u", "v", "x", "é"], ["", "buy", "return", "view"])
     assert [np.asarray(column).dtype for column in vars(stored).values()] == [
         np.asarray(column).dtype for column in vars(in_memory).values()
