@@ -15,6 +15,7 @@ from ddcf_core.items import Item
 from ddcf_core.lists.cursors import Cursor, keys_of
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
+from ddcf_core.scene import Scene
 from ddcf_core.signals.base import Marks
 from ddcf_core.signals.trends import Trends
 from ddcf_core.strategies import Listing, Query, Repeating, check_weights
@@ -67,8 +68,20 @@ class Catalogue:
         catalogue.hear(store.news(catalogue.heard) if catalogue.scene.signal(Trends) else ())
         return catalogue
 
-    def apply(self, revision: int, changed: Sequence[Item]) -> None:
-        """Take in what `Store.items` returned."""
+    def scene_after(self, changed: Sequence[Item]) -> Scene:
+        """The slow part of `apply`, which reads text. It changes nothing, so it may run beside queries."""
+        added: dict[str, int] = {}
+        outside = {}
+        for item in changed:
+            if (at := self.positions.get(item.id)) is None:
+                at = added.setdefault(item.id, len(self.ids) + len(added))
+            if at >= len(self.model.item_ids):
+                outside[at] = item
+        return self.scene.met(len(self.ids) + len(added), outside) if outside else self.scene
+
+    def apply(self, revision: int, changed: Sequence[Item], scene: Scene | None = None) -> None:
+        """Take in what `Store.items` returned. `scene` is its `scene_after`, if that is at hand."""
+        scene = scene or self.scene_after(changed)
         shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # Many items have the same categories.
         places = [
             self._describe(item, shared.setdefault(item.categories, item.categories)) for item in changed
@@ -77,10 +90,6 @@ class Catalogue:
         present, visible = np.pad(self._present, growth), np.pad(self._visible, growth)
         present[places] = [not item.deleted for item in changed]
         visible[places] = [not (item.deleted or item.hidden) for item in changed]
-        outside = {
-            at: item for at, item in zip(places, changed, strict=True) if at >= len(self.model.item_ids)
-        }
-        scene = self.scene.met(len(self.ids), outside) if outside else self.scene
         self._keys = np.append(self._keys, keys_of(self.ids[len(self._keys) :]))
         self.revision, self.scene, self._present, self._visible, self._masks = (
             revision,

@@ -53,6 +53,7 @@ class Contacts(NamedTuple):
     firsts: Ints
     lasts: Ints
     shown: Ints  # How often since it was last taken.
+    liked: Ints  # 1 or 0
 
 
 class Interests(NamedTuple):
@@ -117,7 +118,7 @@ def interests_of(
         return found
 
     ratings, contacts = of(RATING), np.zeros((len(Contacts._fields), count), np.uint32)
-    items, bonds, days, firsts, lasts, shown = contacts
+    items, bonds, days, firsts, lasts, shown, liked = contacts
     items[:], times = log.items[begins], most(ratings, log.lasts)
     strengths, verdicts = np.zeros(count, np.float32), np.zeros(count, np.int8)
     rated, stars = pair[ratings], log.amounts[ratings]
@@ -125,6 +126,7 @@ def interests_of(
     low = np.where(log.lasts[ratings] > learned_until, Verdict.REJECTED, Verdict.LOW)
     verdicts[rated] = np.where(scale.is_low(stars), low, stars >= scale.like)
     if len(ratings) == len(log):
+        liked[:] = verdicts == Verdict.LIKED
         return Interests(log.users[begins], strengths, verdicts, times, contacts)
 
     wanted = [name for name in log.kinds if name != RATING and name not in NO_INTEREST]
@@ -157,5 +159,5 @@ def interests_of(
         log.amounts[seen] * ((log.lasts[seen] - times[pair[seen]]) / span).clip(0, 1)
     ).clip(0, 1e6)
     ignored = seen[bonds[pair[seen]] == Bond.SHOWN]
-    lasts[pair[ignored]] = log.lasts[ignored]
+    lasts[pair[ignored]], liked[:] = log.lasts[ignored], verdicts == Verdict.LIKED
     return Interests(log.users[begins], strengths, verdicts, times, contacts)

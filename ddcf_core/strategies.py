@@ -82,10 +82,18 @@ class Query:
         return np.asarray(bonds == Bond.SHOWN)
 
     @property
+    def _likes_newcomers(self) -> bool:
+        """Whether the user likes an item outside the model that has been placed among the intents."""
+        if not (self.profile and self.scene):
+            return False
+        contacts = Contacts(*self.profile.contacts)
+        return bool((self.scene.channels.intents[contacts.items[contacts.liked > 0]] >= 0).any())
+
+    @property
     def strategy(self) -> str:
         if self.similar_to is not None:
             return "similar"
-        if self.impersonal or self.profile is None or not len(self.profile.items):
+        if self.impersonal or self.profile is None or not (len(self.profile.items) or self._likes_newcomers):
             return "popular"
         if not self.weights:
             return "weighted_average"

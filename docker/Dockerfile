@@ -32,8 +32,8 @@ CMD ["ddcf", "train"]
 FROM base AS serving
 # Numba checks its cache against the source's time, which an image keeps in whole seconds only.
 RUN --mount=from=source,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl \
-    && touch --date 2025-01-01 /usr/local/lib/python3.*/site-packages/ddcf_core/model/kernels.py
+    && touch --date 2025-01-01 /usr/local/lib/python3.*/site-packages/ddcf_core/*/kernels.py
 USER ddcf
-RUN python -c "import ddcf_core.model.kernels"
+RUN python -c "import ddcf_core.model.kernels, ddcf_core.text.kernels"
 EXPOSE 8000
 CMD ["ddcf", "serve", "--host", "0.0.0.0"]

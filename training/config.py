@@ -62,6 +62,8 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     learn_kinds: bool = True
     live: bool = True  # trends, repeats, fatigue and dislikes
     replay: bool = True
+    text: bool = True
+    text_model: str | None = None  # a name on the hub, a folder or "none"; by default the previous model's
 
     # Optimisation
     intent_epochs: int | None = Field(default=None, ge=0)
@@ -128,6 +130,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "fit_blend": False,
         "live": False,
         "replay": False,
+        "text": False,
         "epochs": 200,
         "warmup_epochs": 10,
         "patience": 25,

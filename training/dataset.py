@@ -15,6 +15,7 @@ from ddcf_core.histories import Histories
 from ddcf_core.interests import Interests, Kind, interests_of, summed
 from ddcf_core.items import Item
 from ddcf_core.scale import Scale
+from ddcf_core.text.sentences import TextModel
 
 LARGE_CATALOGUE = 50_000  # Past this, items with a single rating stay outside the model.
 VALIDATION_USERS = 3000
@@ -32,6 +33,7 @@ class Dataset:
     histories: Histories
     log: Log  # with positions for items
     catalogue: Mapping[str, Item]
+    text_model: TextModel | None = None
 
     @classmethod
     def of(cls, log: Log, kinds: Mapping[str, Kind] | None = None, catalogue: Sequence[Item] = ()) -> Self:
@@ -55,7 +57,9 @@ class Dataset:
         interests.items[:] = positions[interests.items]
 
         described = {item.id: item for item in catalogue if not item.deleted}
-        ids = [log.item_ids[item] for item in order.tolist()] + sorted(described.keys() - {*log.item_ids})
+        untouched = sorted(described.keys() - {*log.item_ids})
+        untouched.sort(key=lambda item: described[item].created_at or 0)  # The latest come last.
+        ids = [log.item_ids[item] for item in order.tolist()] + untouched
         histories = interests.histories(len(log.user_ids), size)
         placed = replace(log, item_ids=ids, items=positions[log.items])
         return cls(log.user_ids, ids[:size], ids[size:], scale, kinds or {}, histories, placed, described)

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from training.evaluation.replay import Replay, cut_of
 from training.kinds import weighed
 from training.signals import with_signals
 from training.signals.trends import clock_of
+from training.text_models import text_model_for
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
 WATCHED_USERS = 1200  # scored after every epoch
@@ -49,14 +51,16 @@ def train_model(
     Where the log has a clock, a trial model learns from its past alone, and the blends are fitted on what
     it does afterwards. A model that has seen the future would overrate all that it has learned by heart.
     """
+    text_model = cluster.from_leader(lambda: text_model_for(config.text_model, previous))
     cut = cut_of(log) if config.replay and config.recency else None
     dataset = weighed(log if cut is None else log.take(log.lasts < cut), config, catalogue)
+    dataset = replace(dataset, text_model=text_model)
     held = dataset.hold_out(config.recency and dataset.ordered, config.seed)
     if cut is None:
         return learn(dataset, held, config, True, previous, fresh, checkpoint)
     trial = learn(dataset, held, config, False, checkpoint=checkpoint)
     trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
-    dataset = Dataset.of(log, dataset.kinds, catalogue)
+    dataset = replace(Dataset.of(log, dataset.kinds, catalogue), text_model=text_model)
     held, checkpoint = (
         np.full(len(dataset.histories.items), False),
         checkpoint and checkpoint.with_suffix(".2.pt"),

@@ -27,6 +27,11 @@ config_option = click.option("--config", type=FILE, help="A TOML file of setting
 @seed_option
 @config_option
 @click.option("--fresh", is_flag=True, help="Start over: intents do not keep their numbers.")
+@click.option(
+    "--text-model",
+    metavar="NAME_OR_FOLDER",
+    help="A sentence embedding model for the items' text. Later trainings keep it, until you give 'none'.",
+)
 @file_arguments
 def train(
     files: Files | None,
@@ -34,13 +39,14 @@ def train(
     seed: int | None,
     config: Path | None,
     fresh: bool,
+    text_model: str | None,
 ) -> None:
     """Import any files, train on the database, and activate the model."""
     from training import job
     from training.config import Config
     from training.ddcf import cluster
 
-    chosen = Config.of(preset, config, seed=seed)
+    chosen = Config.of(preset, config, seed=seed, text_model=text_model)
     settings = Settings.from_environment()
     with cluster.joined():
         if cluster.rank():

@@ -81,11 +81,10 @@ class Follower:
         if revision < catalogue.revision:  # A restored backup.
             self.recommender = await self._threads.for_lists(self._recommender, catalogue.model)
             return
-        while len(changed) > ITEMS_AT_A_TIME:
-            catalogue.apply(catalogue.revision, changed[:ITEMS_AT_A_TIME])
-            del changed[:ITEMS_AT_A_TIME]
-            await asyncio.sleep(0)
-        catalogue.apply(revision, changed)
+        for first in range(0, len(changed) + 1, ITEMS_AT_A_TIME):
+            some = changed[first : first + ITEMS_AT_A_TIME]
+            scene = await self._threads.for_lists(catalogue.scene_after, some)
+            catalogue.apply(revision if len(some) < ITEMS_AT_A_TIME else catalogue.revision, some, scene)
 
     def _is_behind(self, state: State) -> bool:
         return self.recommender is not None and self.recommender.catalogue.is_behind(state.news, state.latest)

@@ -8,6 +8,7 @@ from ddcf_core.signals.popularity import Popularity
 from ddcf_core.signals.preference import Preference
 from ddcf_core.signals.repeats import Repeats
 from ddcf_core.signals.taste import Taste
+from ddcf_core.signals.text import Text
 from ddcf_core.signals.trends import Trends
 
 SIGNALS: tuple[type[Signal], ...] = (
@@ -16,6 +17,7 @@ SIGNALS: tuple[type[Signal], ...] = (
     Taste,
     Neighbours,
     Sequels,
+    Text,
     Repeats,
     Trends,
     Fatigue,

@@ -47,7 +47,7 @@ class Repeats(Signal):
             scores[rows, had.items] = KEPT * scores[rows, had.items] + (1 - KEPT) * scores.mean(axis=1)[rows]
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        rows, (items, bonds, days, firsts, lasts, _) = batch.had
+        rows, (items, bonds, days, firsts, lasts, *_) = batch.had
         since = batch.scene.clock.ages(lasts).astype(np.float32)
         span, takes = (lasts - firsts).astype(np.float32) / DAY, days.astype(np.float32)
         interval = (span + self.intervals.take(items, mode="clip")) / takes  # The item's own counts as one.

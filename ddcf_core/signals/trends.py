@@ -107,5 +107,5 @@ class Trends(Signal):
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
         scores += weights @ self.features
 
-    def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str:
-        return "trending"
+    def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
+        return None if self.debuts[item] == NEVER else "trending"

@@ -20,7 +20,7 @@ def learn(lesson: Lesson) -> Repeats | None:
     contacts = Contacts(*pairs_of(dataset.log, dataset.scale, dataset.kinds).contacts)
     buying = Bond.BOUGHT in contacts.bonds
     counted = contacts.bonds == (Bond.BOUGHT if buying else Bond.TAKEN)
-    items, _, days, firsts, lasts, _ = (column[counted] for column in contacts)
+    items, _, days, firsts, lasts, *_ = (column[counted] for column in contacts)
     spans = (lasts - firsts) / DAY
     again = (days > 1) & (spans >= SOONEST) & (firsts > 0)
 

@@ -1,0 +1,55 @@
+"""The inner loops of the text signal. Their short rows have one width, and are padded with zeros."""
+
+import numpy as np
+from numba import types
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, STARTS, kernel, top
+
+ROWS = types.Array(types.int32, 2, "C", readonly=True)
+SEARCHED = 32  # A long text is searched for by its weightiest words.
+
+
+@kernel(STARTS, INDICES, FLOATS, STARTS, INDICES, FLOATS, types.int64, types.int64)
+def likest(
+    starts: Ints,
+    words: Ints,
+    weights: Floats,
+    holder_starts: Ints,
+    holders: Ints,
+    holdings: Floats,
+    items: int,
+    width: int,
+) -> tuple[Ints, Floats]:
+    """For each bag of words, the likest items among those words' holders, and their cosines [bags, width]."""
+    found = np.zeros((len(starts) - 1, width), np.int32)
+    cosines = np.zeros((len(starts) - 1, width), np.float32)
+    sums, met = np.zeros(items, np.float32), np.empty(items, np.int32)
+    for row in range(len(found)):
+        count, own = 0, weights[starts[row] : starts[row + 1]]
+        for entry in starts[row] + top(own, own > 0, SEARCHED):
+            for at in range(holder_starts[words[entry]], holder_starts[words[entry] + 1]):
+                if sums[holders[at]] == 0:
+                    met[count] = holders[at]
+                    count += 1
+                sums[holders[at]] += weights[entry] * holdings[at] + np.float32(1e-12)
+        totals = sums[met[:count]]
+        sums[met[:count]] = 0
+        for place, best in enumerate(top(totals, totals > 0, width)):
+            found[row, place], cosines[row, place] = met[best], totals[best]
+    return found, cosines
+
+
+@kernel(INDICES, FLOATS, ROWS, MATRIX, types.int64)
+def closeness(items: Ints, likings: Floats, nearest: Ints, shares: Floats, size: int) -> Floats:
+    """√Σ share · liking over each row of nearest items, which are all among the first `size`."""
+    liked, found = np.zeros(size, np.float32), np.empty(len(nearest), np.float32)
+    for entry, item in enumerate(items):
+        if item < size:
+            liked[item] = likings[entry]
+    for row in range(len(found)):
+        total = np.float32(0)
+        for place in range(nearest.shape[1]):
+            total += shares[row, place] * liked[np.uint32(nearest[row, place])]
+        found[row] = np.sqrt(total)
+    return found
