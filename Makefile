@@ -17,7 +17,7 @@ test: .venv/.dev
 install: .venv/.train
 
 .venv/.train: EXTRAS := train
-.venv/.dev: EXTRAS := train,dev
+.venv/.dev: EXTRAS := train,text,dev
 .venv/.train .venv/.dev: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable '.[$(EXTRAS)]'

@@ -139,9 +139,10 @@ def test_an_item_can_be_created_edited_found_and_deleted(http):
         assert item in problem(reply, 404)
 
 
-def test_an_item_newer_than_the_model_gets_the_popular_items_of_its_categories(server, http):
-    item, categories = unique("item"), ok(http.get(f"/items/{ANCHOR}"))["categories"]
-    ok(http.put(f"/items/{item}", json={"categories": categories}))
+def test_an_item_that_nothing_is_known_of_gets_the_popular_items_of_its_categories(server, http):
+    item, categories = unique("item"), [unique("category")]
+    for each in (item, unique("item"), unique("item")):
+        ok(http.put(f"/items/{each}", json={"categories": categories}))
     popular = server.ids("/users/nobody/recommendations", category=categories, exclude=item, n=1000)
     assert server.ids(f"/items/{item}/similar", n=1000) == popular
     assert ANCHOR not in server.ids(f"/items/{ANCHOR}/similar", n=1000)

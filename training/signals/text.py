@@ -60,9 +60,10 @@ class _Course:
     def reader(self, teaching: Mask) -> Reader:
         """What some of the items teach."""
         model, items, (keys, rarities) = self.lesson.model, np.flatnonzero(teaching), self.vocabulary
-        tables, (v, bias), (starts, columns, weights) = model.tables, model.typical, self.bags
+        tables, (starts, columns, weights) = model.tables, self.bags
         words = scipy.sparse.csr_array((weights, columns, starts), (len(teaching), len(keys)))[items]
-        targets = np.column_stack([tables.v[items] - v, tables.bias[items] - bias, tables.likeness[items]])
+        v, bias = (table[items] - table.mean(axis=0) for table in (tables.v, tables.bias))
+        targets = np.column_stack([v, bias, tables.likeness[items]])
         trust = tables.counts[items] / (tables.counts[items] + TRUSTED) + np.float32(1e-6)
         trust /= trust.mean()
         centre, mean = trust @ self.meanings[items] / len(items), trust @ targets / len(items)
