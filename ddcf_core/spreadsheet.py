@@ -4,7 +4,7 @@ import ast
 import json
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from ddcf_core.items import Attribute
@@ -13,10 +13,11 @@ from ddcf_core.items import Attribute
 FORMULA = re.compile(r"'*[=+\-@]")
 NO_CATEGORY = ("", "(no genres listed)", "\\N")
 NO_ID = ("NULL", "null", "nan", "NaN", "\\N", "None", "<NA>", "(not set)")  # `NA` may well be an id.
-NO_VALUE = {"", "na", "n/a", "#n/a", "nat", "-", *map(str.lower, NO_ID)}
+NO_VALUE = {"", "na", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "nat", "-", *map(str.lower, NO_ID)}
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+PLAIN_DECIMAL = re.compile(r"\W{0,3}\d(?:[\d\s]*|\d*(?:[.,]\d{3})+)([.,])\d\d?\W{0,3}")
 DECIMAL_ID = re.compile(r"-?\d+\.0")  # As a data frame writes a column of integers with gaps.
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 ITEM_FIELDS = ("item_id", "title", "categories", "hidden", "description", "created_at")
@@ -76,12 +77,19 @@ def leaves(value: object) -> list[str]:
     return [] if value is None else [str(value)]
 
 
-def read_number(text: str) -> float:
-    """With a decimal point or comma, and thousands marked in any way that leaves no doubt."""
-    if (grouped := GROUPED.fullmatch(text)) and not NUMBER.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    elif grouped and grouped[1] == ",":
-        raise ValueError("may be a decimal or thousands; use a point, or no sign")
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The point or the comma, if the cells that leave no doubt agree on one."""
+    marks = {match[1] for cell in cells if (match := PLAIN_DECIMAL.fullmatch(cell))}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_number(text: str, mark: str | None = ".") -> float:
+    """With a decimal point or comma, and thousands marked in any way. `mark` settles 1,250 and 1.250."""
+    if grouped := GROUPED.fullmatch(text):
+        if NUMBER.fullmatch(text) and mark is None:
+            raise ValueError("may be a decimal or thousands; write it without a sign for thousands")
+        if not NUMBER.fullmatch(text) or grouped[1] != mark:
+            text = text.replace(grouped[1], "")
     if len(text) > 100 or not NUMBER.fullmatch(text):
         raise ValueError("is not a number")
     return float(text.replace(",", ".").replace("−", "-"))
@@ -96,15 +104,20 @@ def attribute_name(header: str) -> str:
 
 
 def attribute_values(cells: Sequence[str]) -> list[Attribute | None]:
-    """A column is text, unless all its cells are JSON, numbers, truth values or lists."""
-    distinct = {*cells}
-    readers: list[Callable[[str], Attribute]] = [_from_json, _from_amount, lambda cell: TRUTH[cell.lower()]]
+    """A column is text, unless all its cells are JSON, truth values or lists, or nine in ten are numbers."""
+    filled = [cell for cell in cells if cell.lower() not in NO_VALUE]
+    distinct, mark = {*filled}, decimal_mark({*filled})
+    readers: list[Callable[[str], Attribute]] = [_from_json, lambda cell: TRUTH[cell.lower()]]
     if any(re.search(r"\w\|\w|^\[['\"].*\]$", cell) for cell in distinct):
         readers.append(lambda cell: list(split_categories(cell)))
-    for read in readers:
+    for read in readers if filled else ():
         with suppress(ValueError, KeyError, RecursionError):
-            if values := {cell: read(cell) for cell in distinct if cell.lower() not in NO_VALUE}:
-                return [values.get(cell) for cell in cells]
+            values = {cell: read(cell) for cell in distinct}
+            return [values.get(cell) for cell in cells]
+    values = {cell: _from_amount(cell, mark) for cell in distinct}
+    is_code = any(re.match(r"[0+]\d", cell) for cell in distinct)
+    if not is_code and 10 * sum(isinstance(values[cell], str) for cell in filled) < len(filled):
+        return [values.get(cell) for cell in cells]
     return [None if cell in ("", *NO_ID) else cell for cell in cells]
 
 
@@ -119,12 +132,12 @@ def _from_json(cell: str) -> Attribute:
     raise ValueError(cell)
 
 
-def _from_amount(cell: str) -> Attribute:
-    """Also a price with its sign. Digits with a zero in front are a code."""
-    text = cell.strip("$€£¥₹ \xa0")
-    if re.match(r"\+|0\d", text) or not abs(value := read_number(text)) < 1e15:
-        raise ValueError(cell)
-    return int(value) if value.is_integer() else value
+def _from_amount(cell: str, mark: str | None) -> Attribute:
+    """Also a price with its sign. What is no number stays text."""
+    with suppress(ValueError):
+        if abs(value := read_number(cell.strip("$€£¥₹ \xa0"), mark)) < 1e15:
+            return int(value) if value.is_integer() else value
+    return cell
 
 
 def attribute_column(name: str, values: Sequence[Attribute | None]) -> tuple[str, list[str]]:

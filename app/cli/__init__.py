@@ -7,7 +7,7 @@ import click
 from app.cli import data, demo, imports, models, serve, storage, train
 from ddcf_core.errors import DDCFError
 
-TRAIN_EXTRA = {"chardet", "clevercsv", "ijson", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
+TRAIN_EXTRA = {"chardet", "ijson", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
 
 
 class Commands(click.Group):

@@ -98,6 +98,12 @@ NOT_RATINGS = {
     "lists with spaces": ("user_id:token\titem_id_list:token_seq\n1\t7 8\n2\t9\n", "list of items"),
     "lists under a plain name": ("user,item_id\nann,a|b\nbob,b|c|d\n", "list of items"),
     "lists in JSON": ('{"user": 1, "item": [2, 3]}\n', "list of items"),
+    "a column for each of two": ("customer,Milk,Bread\na,1,0\nb,0,1\n", "a column for each item"),
+    "a score beside orders": ("user,item,order_id,total_score\nu,i,1,3\n", "--rating-column 'total_score'"),
+    "a label": ("user,item,interaction\nu,i,0\n", "values in 'interaction'"),
+    "thumbs": ("user,item,thumbs\nu,i,down\n", "--rating-column none"),
+    "feedback in other words": ("user,item,feedback\nu,i,negative\n", "'negative' is not a number"),
+    "JSON without keys": ('[["u", "i"],\n["v", "j"]]', "holds no records"),
     "an unknown number": ("user,item,store\nu,i,3\n", "--rating-column 'store'.*--rating-column none"),
     "cut gzip": (gzip.compress(GOOD.encode())[:-9], "damaged"),
     "cut Parquet": (b"PAR1" + bytes(40), "damaged"),
@@ -136,4 +142,4 @@ def test_any_file_is_read_or_refused_with_a_message(files, content):
     for read in (files.ratings, files.items):
         with suppress(InputError):
             rows = read(content, skip_bad_rows=True)
-            assert all(row[0] for row in rows)
+            assert all(row[0 if read == files.items else 1] for row in rows)

@@ -32,6 +32,8 @@ DATED, UNDATED, UNRATED = ("u", "i", 4, TIME), ("u", "i", 4, None), ("u", "i", "
         ("user,cheese,rating,review", "u,i,4,Ripe", UNDATED),
         ("user,item", "u,i", UNRATED),
         ("user,item,order_id,price", "u,i,17,4.99", ("u", "i", "purchase", None)),
+        ("user,item,order_placed", "u,i,2023-11-14T22:13:20", ("u", "i", "like", TIME)),
+        ("user,item,rating,views,clicks,invoice_id,basket_id", "u,i,4,1,2,3,4", UNDATED),
         ("user,item,price", "u,i,4.99", UNRATED),
         ("user,item,preference,order_id", "u,i,4,17", UNDATED),
         ("user,item,feedback", "u,i,Dislike", ("u", "i", "dislike", None)),

@@ -32,6 +32,25 @@ def test_one_other_id_anywhere_keeps_the_decimals(files):
     assert files.events("user,item\n" + "7.0,a\n" * 600 + "7.5,a\n")[0][0] == "7.0"
 
 
+@pytest.mark.parametrize(
+    ("quantity", "price", "expected"),
+    [
+        ("1.200", "4,5", ("like", 1200)),
+        ("1,200", "4.5", ("like", 1200)),
+        ("1.200", "4.5", ("like", 1.2)),
+        ("1 200", "4", ("like", 1200)),
+        ("(2)", "4", ("return", 2)),
+        ("2-", "4", ("return", 2)),
+    ],
+)
+def test_the_file_s_other_numbers_tell_decimals_from_thousands(files, quantity, price, expected):
+    assert files.events(f"user;item;quantity;price\nu;a;{quantity};{price}\n")[0][2::2] == expected
+
+
+def test_a_row_of_data_is_no_header_for_holding_known_words(files):
+    assert len(files.events("ann,book,purchase\nbob,pen,purchase\ncy,mug,purchase\n")) == 3
+
+
 def test_guests(files):
     rows = files.events("user,item,event\n,a,view\nNULL,a,view\nnan,a,view\n\\N,a,view\nNA,a,view\n")
     assert [row[0] for row in rows] == [None, None, None, None, "NA"]

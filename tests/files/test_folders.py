@@ -42,6 +42,11 @@ def test_an_item_file_in_the_folder_is_read_once(files, folder):
     assert (files.edits[0].title, files.edits[0].attributes) == ("Big mug", {"price": 4})
 
 
+def test_a_flag_for_titles_is_about_the_item_file(files, folder):
+    files.read([folder / "2024"], [files.write("sku,de,en\na,Tasse,Mug\n")], title_column="de")
+    assert [edit.title for edit in files.edits] == ["Tasse", "Pen"]
+
+
 def test_a_bad_row_is_named_with_its_file(files, folder):
     (folder / "2024" / "02.csv").write_text(CONTENT["2024/02.csv"] + "5,bob\n")
     with pytest.raises(InputError, match=r"02\.csv: line 3: "):

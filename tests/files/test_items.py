@@ -65,6 +65,9 @@ def test_the_commonest_title_stands_and_categories_add_up(files):
         (["red|blue", "red"], [["red", "blue"], ["red"]]),
         (["['a', 'b']", "[]"], [["a", "b"], []]),
         (["1,250", "2"], ["1,250", "2"]),
+        (["1,250", "2.5", "#DIV/0!"], [1250, 2.5, None]),
+        (["1.250", "2,5"], [1250, 2.5]),
+        (["4"] * 10 + ["on request"], [4] * 10 + ["on request"]),
     ],
 )
 def test_other_columns_are_typed_attributes(files, cells, values):
@@ -72,6 +75,11 @@ def test_other_columns_are_typed_attributes(files, cells, values):
         "id;title;category;In stock?\n" + "".join(f"{at};Mug;;{cell}\n" for at, cell in enumerate(cells))
     )
     assert repr([edit.attributes for edit in files.edits]) == repr([{"in_stock": value} for value in values])
+
+
+def test_a_row_of_totals_is_no_item(files):
+    assert [row[0] for row in files.items("id,title,stock\n1,Mug,4\nTotal,,4\n")] == ["1"]
+    assert "passed over 1 rows of totals" in files.summary
 
 
 def test_attributes_alone_make_an_item_file(files):

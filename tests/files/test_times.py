@@ -70,9 +70,10 @@ def test_an_unreadable_column_stops_the_import(files, cells, cause):
     assert times(files, *cells, time_column="none") == [None, None]
 
 
-def test_dates_are_found_by_their_content_even_if_they_cannot_be_read(files):
+@pytest.mark.parametrize("cell", ["31. Januar 2024", "March 3rd 2024 at noon", "2024-01-31 10:00 EST"])
+def test_dates_are_found_by_their_content_even_if_they_cannot_be_read(files, cell):
     with pytest.raises(InputError, match="'wann' cannot be read"):
-        files.ratings("user,item,rating,wann\nu,i,4,31. Januar 2024\n")
+        files.ratings(f"user,item,rating,wann\nu,i,4,{cell}\n")
 
 
 def test_a_time_in_the_future_is_a_bad_row(files):

@@ -38,10 +38,12 @@ def is_number(cell: str) -> bool:
     return len(cell) < 100 and NUMBER.fullmatch(cell) is not None
 
 
-def read_amount(cell: str, limit: float = LARGEST_RATING) -> float:
-    """A rating or a quantity."""
+def read_amount(cell: str, limit: float = LARGEST_RATING, mark: str | None = None) -> float:
+    """A rating or a quantity. Unless `mark` says otherwise, 1.250 is a decimal and 1,250 is unclear."""
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", cell)  # As accountants write a minus.
+    mark = mark or (None if "," in text else ".")
     try:
-        value = float(TRUTH[cell.lower()]) if cell.lower() in TRUTH else read_number(cell)
+        value = float(TRUTH[cell.lower()]) if cell.lower() in TRUTH else read_number(text, mark)
     except ValueError as error:
         raise ValueError(f"{shown(cell)} {error}" if cell else "the cell is empty") from None
     if abs(value) > limit:

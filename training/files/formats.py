@@ -13,19 +13,20 @@ from pathlib import Path
 from typing import IO, Any
 
 import ijson
-import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ddcf_core.errors import InputError
-from training.files.sources import BLOCK_ROWS, Block, Row, Source, as_text, blocks_of
+from training.files.sources import BLOCK_ROWS, Block, Row, Source, as_text, block_of, blocks_of
 from training.files.text import open_text
 
 File = Path | zipfile.Path
 
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, CalamineError, ijson.JSONError)
-LITTER = re.compile(r"\.|~\$|__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini")  # What programs leave in folders.
+LITTER = re.compile(
+    r"\.|~\$|__MACOSX|_(SUCCESS|committed|started|(common_)?metadata)|Thumbs\.db|desktop\.ini"
+)  # What programs leave in folders.
 
 
 def members(path: File) -> Iterator[File]:
@@ -54,8 +55,8 @@ def naming(file: File) -> Iterator[None]:
     except (*DAMAGE, pa.ArrowInvalid, OSError) as error:
         if getattr(error, "errno", None):  # The system's fault, not the content's.
             raise
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{file}: the file is damaged ({cause}). Export or copy it again.") from None
+        cause = " ".join(" ".join(str(error).splitlines()[:2]).split())
+        raise InputError(f"{file}: the file is damaged ({cause}). Export, copy or unpack it again.") from None
 
 
 @contextmanager
@@ -104,18 +105,12 @@ def parquet_blocks(file: File, wanted: Collection[int] | None) -> Iterator[Block
     with unpacked(file) as stream:
         done = 0
         for batch in ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS if wanted else 500):
-            columns, count = pa.table(batch).flatten().columns, len(batch)
-            texts = [
-                parquet_cells(column.combine_chunks()) if not wanted or at in wanted else pa.repeat("", count)
-                for at, column in enumerate(columns)
-            ]
-            by_row = pa.concat_arrays(texts).take(np.arange(count * len(texts)).reshape(-1, count).T.ravel())
-            rows = pa.ListArray.from_arrays(np.arange(count + 1) * len(texts), by_row)
-            yield Block(range(done + 1, done + count + 1), rows)
-            done += count
+            numbers = range(done + 1, (done := done + len(batch)) + 1)
+            yield block_of(numbers, pa.table(batch).flatten().columns, wanted, parquet_cells)
 
 
-def parquet_cells(column: pa.Array) -> pa.Array:
+def parquet_cells(chunks: pa.ChunkedArray) -> pa.Array:
+    column = chunks.combine_chunks()
     if pa.types.is_timestamp(column.type):  # As UTC. Python's datetime has no nanoseconds.
         column = column.cast(pa.timestamp(column.type.unit))
     if pa.types.is_temporal(column.type) or pa.types.is_integer(column.type):

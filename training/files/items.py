@@ -6,16 +6,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ddcf_core.items import Attribute, ItemEdit
 from ddcf_core.limits import MAX_DESCRIPTION
 from ddcf_core.spreadsheet import NO_ID, attribute_values, split_categories, unescape
-from training.files.cells import TEXT, Reader, checked, read_flag, reads
+from training.files.cells import TEXT, Reader, checked, mask, read_flag, reads
+from training.files.item_layout import is_export
 from training.files.layout import Layout, listed
 from training.files.names import Role
 from training.files.rows import Omissions
 from training.files.values import categories, ids, times, values_of
 
+TOTALS = pa.array(["Total", "TOTAL", "Total:", "Grand Total", "Summe"])
 TYPES = {bool: "true or false", int: "number", float: "number", str: "text", list: "list"}
 
 
@@ -68,6 +71,9 @@ def read_items(layout: Layout, omissions: Omissions, described: Descriptions) ->
     records, cells = list[tuple[Any, ...]](), {column: list[str]() for column in layout.attributes}
     for rows, values in values_of(layout, readers, omissions):
         omissions.settle(rows)
+        if not is_export(layout.table):
+            is_total = mask(pc.is_in(values[Role.ID], TOTALS)) & mask(pc.equal(values[Role.TITLE], ""))
+            omissions.pass_over(rows, is_total, "rows of totals")
         records += zip(*(column.filter(rows.kept).to_pylist() for column in values.values()), strict=True)
         for column in cells:
             cells[column] += map(unescape, rows.cells([column]).filter(rows.kept).to_pylist())

@@ -4,14 +4,17 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import ijson
+import orjson
+import pyarrow as pa
 
 from ddcf_core.errors import InputError
-from training.files.sources import Block, Source, as_text, blocks_of, lines_of
+from training.files.sources import Block, Source, as_text, block_of, lines_of
 
-Records = Callable[[], Iterable[tuple[int, object]]]
+Decoder = Callable[[str], object]
 
 DEEPEST = 100
 DOCUMENT = re.compile(r'\s*(\[|\{\s*\n|\{\s*"(ratings|events|items)"\s*:\s*\[)')
@@ -24,14 +27,14 @@ class Digits(str):
 def open_json(text: Callable[..., Iterator[str]], start: str, encoding: str) -> list[Source]:
     is_one_line = "\n" not in start.strip()
     if not (DOCUMENT.match(start) or (is_one_line and re.search(r":\s*\[\s*\{", start))):
-        return [json_source(f"JSON Lines, {encoding}", "line", lambda: json_lines(text()))]
+        return [json_source(f"JSON Lines, {encoding}", "line", partial(json_lines, text))]
 
     def stream() -> Any:
         """In small pieces: ijson parses each whole, in memory that grows with the square of the nesting."""
         data = (chunk.encode() for chunk in text(whole_lines=False))
         return ijson.from_iter(chunk[at : at + 1024] for chunk in data for at in range(0, len(chunk), 1024))
 
-    def records(array: str) -> Iterable[tuple[int, object]]:
+    def records(array: str, _: Decoder) -> Iterator[tuple[int, object]]:
         return enumerate(ijson.items(stream(), array, multiple_values=True), 1)
 
     arrays: dict[str, None] = {}
@@ -47,9 +50,8 @@ def open_json(text: Callable[..., Iterator[str]], start: str, encoding: str) -> 
     ]
 
 
-def json_lines(text: Iterator[str]) -> Iterator[tuple[int, object]]:
-    decode = json.JSONDecoder(parse_int=Digits, parse_float=Digits).decode
-    for number, line in enumerate(lines_of(text), 1):
+def json_lines(text: Callable[[], Iterator[str]], decode: Decoder) -> Iterator[tuple[int, object]]:
+    for number, line in enumerate(lines_of(text()), 1):
         try:
             yield number, decode(line)
         except (ValueError, RecursionError):
@@ -57,31 +59,48 @@ def json_lines(text: Iterator[str]) -> Iterator[tuple[int, object]]:
                 yield number, None
 
 
-def json_source(described: str, unit: str, records: Records) -> Source:
-    keys: dict[str, dict[str, object]] = {}
-    for _, record in records():  # All of them, since a key may first appear anywhere.
-        for name, value in record.items() if isinstance(record, dict) else ():
-            inner = keys.get(name) or keys.setdefault(name, {})
-            if value is not None:
-                inner |= value if isinstance(value, dict) else {"": None}
-    paths = [(name, part) for name, inner in keys.items() for part in inner or [""]]
+def quick_loads(line: str) -> object:
+    try:
+        return orjson.loads(line)
+    except ValueError:  # Such as the NaN that Python writes.
+        return json.loads(line)
 
-    def cell(record: dict[str, Any], name: str, part: str) -> str:
-        value = record.get(name)
-        if part or isinstance(value, dict):
-            value = value.get(part) if isinstance(value, dict) else None
-        is_text = name == "attributes" and type(value) is str  # The API's "12" is not its 12.
-        return json.dumps(value) if is_text else as_text(value)
+
+def paths_of(records: Iterable[tuple[int, object]]) -> list[tuple[str, ...]]:
+    """The keys of all the records, since one may first appear anywhere."""
+    outer, inner = dict[str, object](), dict[tuple[str, ...], None]()
+    for _, record in records:
+        if isinstance(record, dict):
+            outer |= record
+            if dict in map(type, record.values()):
+                inner |= {(name, key): None for name, it in record.items() if type(it) is dict for key in it}
+    nested = {path[0] for path in inner}
+    return [*((name,) for name in outer if name not in nested), *inner]
+
+
+def json_source(
+    described: str, unit: str, records: Callable[[Decoder], Iterator[tuple[int, object]]]
+) -> Source:
+    paths = paths_of(records(quick_loads))
+    if not paths:
+        raise InputError("the JSON holds no records. Give a list of objects, or one object a line.")
+    number = Digits if any(path[0] == "attributes" for path in paths) else str  # Numbers keep their digits.
 
     def blocks(wanted: Collection[int] | None) -> Iterator[Block]:
-        chosen = [path if not wanted or at in wanted else None for at, path in enumerate(paths)]
-        return blocks_of(
-            (number, [cell(record, *path) if path else "" for path in chosen])
-            if isinstance(record, dict)
-            else (number, "not a JSON object")
-            for number, record in records()
-        )
+        stream = records(json.JSONDecoder(parse_int=number, parse_float=number).decode)
+        while part := dict(islice(stream, 5000)):
+            broken = {at: "not a JSON object" for at, it in enumerate(part.values()) if type(it) is not dict}
+            yield block_of([*part], paths, wanted, partial(cells, part.values()))._replace(broken=broken)
 
-    return Source(
-        described, blocks, [as_text(f"{name}.{part}".removesuffix(".")) for name, part in paths], unit
-    )
+    return Source(described, blocks, [as_text(".".join(path)) for path in paths], unit)
+
+
+def cells(values: Iterable[Any], path: tuple[str, ...]) -> pa.Array:
+    for key in path:
+        values = [value.get(key) if type(value) is dict else None for value in values]
+    if path[0] == "attributes":  # The API's "12" is not its 12.
+        values = [json.dumps(value) if type(value) is str else value for value in values]
+    try:
+        return pa.array(values, pa.string()).fill_null("")
+    except (pa.ArrowException, UnicodeError):
+        return pa.array(map(as_text, values), pa.string())

@@ -66,7 +66,7 @@ class Layout(dict[Role, list[Column]]):
     def settle(self, role: Role, candidates: list[Column]) -> None:
         """Give an open role to the only candidate."""
         if role not in self and len(candidates) > 1:
-            raise self._unsure(role, candidates, f", or pass {role.flag} none" * (role not in self.roles[:2]))
+            raise self._unsure(role, candidates)
         if candidates:
             self.setdefault(role, candidates)
 
@@ -82,8 +82,10 @@ class Layout(dict[Role, list[Column]]):
                 missing[0], self.free(), "".join(f", and the {it} with {it.flag}" for it in missing[1:])
             )
 
-    def _unsure(self, role: Role, candidates: list[Column], more: str) -> InputError:
+    def _unsure(self, role: Role, candidates: list[Column], more: str = "") -> InputError:
         choices = listed(candidates) or "none is left"
+        if role not in (Role.USER, Role.ITEM, Role.ID) or (role == Role.USER and self[Role.ORDER]):
+            more += f", or pass {role.flag} none"
         return InputError(
             f"cannot tell which column is the {role}: {choices}. Name it with {role.flag}{more}."
         )

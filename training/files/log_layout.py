@@ -6,7 +6,7 @@ from ddcf_core.errors import InputError
 from training.files.cells import is_amount, is_number, is_stars, mostly, shown
 from training.files.item_layout import is_export
 from training.files.layout import Layout, listed
-from training.files.names import COOKIES, GENRES, NAMES, Role, is_id, key
+from training.files.names import COOKIES, GENRES, NAMES, SCORES, VAGUE, Role, is_id, key, words
 from training.files.options import ReadOptions
 from training.files.table import Column, Table, extent
 from training.files.times import looks_like_times
@@ -18,6 +18,10 @@ KINDS = re.compile(  # These show a column to hold kinds, whatever its name.
     r"|(dis)?liked?|return|impression|bookmark|pv",
     re.IGNORECASE,
 )
+VERDICTS = re.compile(
+    r"(thumbs.)?(up|down)|positive|negative|good|bad|[\d.]+ ?(/ ?\d+|of \d+|stars?)|[★☆]+", re.I
+)
+OTHER_TIMES = re.compile(r"birth|dob|signup|regist|release|publi|phone|total|amount|price")
 CLOCK = re.compile(r"\d\d?:\d\d.{0,15}")
 NOT_A_LOG = "this does not look like a file of ratings or events"
 AS_ITEMS = "If it is the item file, pass it with --items"
@@ -51,48 +55,82 @@ def holds_times(column: Column) -> bool:
     return looks_like_times(column.sample)
 
 
+def may_be_ratings(column: Column) -> bool:
+    """Whatever else the file holds."""
+    named = {*words(column.name)}
+    if named & {*SCORES.split(), "mark", "grade"} and not named & {"id", "avg", "average", "count"}:
+        return holds_amounts(column)
+    return column.mostly(VERDICTS.fullmatch) and Role.STATUS not in column.roles
+
+
 def is_unknown(column: Column) -> bool:
     """Whether its name says nothing."""
-    return not is_id(column.name) and column.roles.keys() <= {Role.TITLE, Role.ID, Role.STATUS}
+    return not is_id(column.name) and column.roles.keys() <= {Role.TITLE, Role.ID, Role.STATUS, Role.KIND}
 
 
 def by_header(layout: Layout) -> None:
-    for role in (Role.USER, Role.ITEM, Role.ORDER):
-        layout.by_name(role)
-    described = [it for it in layout.table.columns if {Role.TITLE, Role.CATEGORIES} & it.roles.keys()]
-    if is_export(layout.table) or (described and Role.USER not in layout and not layout[Role.ORDER]):
-        raise ItemFileError(
-            f"{NOT_A_LOG}: it has {described[0]} and no user column. {AS_ITEMS}. "
-            f"Otherwise name the user with --user-column: {listed(layout.free())}."
-        )
+    layout.by_name(Role.USER)
+    layout.by_name(Role.ITEM)
+    refuse_item_file(layout)
     layout.by_name(Role.TIME, holds_times)
-    # `feedback` is a kind in words, and a rating in numbers.
-    layout.by_name(Role.KIND, where=lambda it: not (Role.RATING in it.roles and holds_amounts(it)))
-    layout.by_name(Role.QUANTITY, holds_amounts)
-    if layout[Role.ITEM]:
-        layout.settle(
-            Role.KIND, layout.spare(lambda it: not is_id(it.name) and it.mostly(KINDS.fullmatch))[:1]
-        )
-    is_events = any(layout[role] for role in (Role.KIND, Role.QUANTITY, Role.ORDER))
-    layout.by_name(Role.RATING, holds_amounts, where=lambda it: not is_events or it.roles[Role.RATING] < 2)
+    find_what_was_done(layout)
     find_user_and_item(layout)
-    layout.settle(Role.TIME, layout.spare(lambda it: is_unknown(it) and holds_times(it)))
+    layout.settle(
+        Role.TIME,
+        layout.free(lambda it: is_unknown(it) and not OTHER_TIMES.search(key(it.name)) and holds_times(it)),
+    )
     if layout[Role.TIME] and not layout.first(Role.TIME).mostly(lambda cell: ":" in cell or is_number(cell)):
         clocks = layout.free(
             lambda it: key(it.name).endswith(("time", "zeit")) and it.mostly(CLOCK.fullmatch)
         )
         layout.clock = clocks[0] if len(clocks) == 1 else None
-    if layout[Role.RATING] and not layout[Role.KIND]:
-        layout.update({role: [] for role in (Role.QUANTITY, Role.ORDER, Role.TITLE, Role.CATEGORIES)})
+    refuse_unknown_values(layout)
+    if layout[Role.KIND] or not layout[Role.RATING]:
+        find_details(layout)
+
+
+def refuse_item_file(layout: Layout) -> None:
+    described = layout.free(lambda it: {Role.TITLE, Role.CATEGORIES} & it.roles.keys())
+    has_buyers = Role.USER in layout or any(Role.ORDER in column.roles for column in layout.table.columns)
+    if described and (is_export(layout.table) or not has_buyers):
+        raise ItemFileError(
+            f"{NOT_A_LOG}: it has {described[0]} and no user column. {AS_ITEMS}. "
+            f"Otherwise name the user with --user-column: {listed(layout.free())}."
+        )
+
+
+def find_what_was_done(layout: Layout) -> None:
+    # `feedback` and `action` are kinds only in words; `event_type` also in numbers.
+    layout.by_name(
+        Role.KIND, where=lambda it: it.roles[Role.KIND] == 0 or not (holds_amounts(it) or may_be_ratings(it))
+    )
+    if layout[Role.ITEM]:
+        layout.settle(
+            Role.KIND, layout.spare(lambda it: not is_id(it.name) and it.mostly(KINDS.fullmatch))[:1]
+        )
+    layout.by_name(Role.RATING, holds_amounts, where=lambda it: key(it.name) not in VAGUE.split())
+    if layout[Role.KIND] or not layout[Role.RATING]:
+        layout.by_name(Role.ORDER)
+        layout.by_name(Role.QUANTITY, holds_amounts)
+    if not tells_events(layout):
+        layout.by_name(Role.RATING, holds_amounts)
+
+
+def tells_events(layout: Layout) -> bool:
+    return any(layout[role] for role in (Role.KIND, Role.QUANTITY, Role.ORDER))
+
+
+def refuse_unknown_values(layout: Layout) -> None:
+    """Neither turn a column into ratings, nor ratings into likes, unasked."""
+    if Role.RATING in layout or layout.options.kind:
         return
-    numbers = layout.spare(lambda it: is_unknown(it) and holds_amounts(it))
-    if numbers and not (is_events or Role.RATING in layout or layout.options.kind):
+    numbers = [] if tells_events(layout) else layout.spare(lambda it: is_unknown(it) and holds_amounts(it))
+    if doubtful := layout.free(may_be_ratings) or numbers:
         raise InputError(
-            f"cannot tell what the numbers in {listed(numbers)} are. If they are ratings, pass "
-            f"--rating-column {numbers[0]}. To read each row as an event, pass --rating-column none, "
+            f"cannot tell what the values in {listed(doubtful)} are. If they are ratings, pass "
+            f"--rating-column {doubtful[0]}. To read each row as an event, pass --rating-column none, "
             "or --quantity-column if they count something."
         )
-    find_details(layout)
 
 
 def find_user_and_item(layout: Layout) -> None:
@@ -101,7 +139,8 @@ def find_user_and_item(layout: Layout) -> None:
     others = layout.spare(lambda it: is_unknown(it) and not holds_times(it))
     if not layout[Role.ITEM]:
         numbers = [*filter(holds_amounts, others)]
-        if not ids and (len(numbers) > 3 or any(is_number(column.name) for column in numbers)):
+        is_wide = len(numbers) > (1 if Role.USER in layout and numbers == others else 3)
+        if not ids and (is_wide or any(is_number(column.name) for column in numbers)):
             raise InputError(f"there seems to be a column for each item: {listed(numbers, 3)}. {ONE_A_ROW}")
         if Role.USER in layout:
             layout.settle(Role.ITEM, ids or others)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,7 @@ from ddcf_core.arrays import Ints
 from ddcf_core.events import GUEST, RETURN, Events
 from ddcf_core.limits import MAX_KIND, MAX_QUANTITY
 from ddcf_core.ratings import Ratings
-from ddcf_core.spreadsheet import NO_ID, NO_VALUE
+from ddcf_core.spreadsheet import NO_ID, NO_VALUE, decimal_mark
 from training.files.cells import TEXT, Reader, checked, mask, read_amount, read_text
 from training.files.items import Descriptions
 from training.files.layout import Layout
@@ -43,13 +45,15 @@ def readers_of(layout: Layout) -> dict[Role, Reader]:
     has_events = bool(layout[Role.KIND]) or not layout[Role.RATING]
     gaps = NO_ID if has_events else ()
 
+    mark = decimal_mark(chain(*layout.table.head)) if layout[Role.QUANTITY] else None
+
     def kind(cell: str) -> str | None:
         if not (text := read_text(cell).lower() or layout.options.kind) and not layout[Role.RATING]:
             raise ValueError("the cell is empty, and there is no --kind")
         return checked(layout.vendor.kinds.get(text, text), MAX_KIND) if text else None
 
-    def amount(cell: str, **limit: float) -> float | None:
-        return None if has_events and cell.lower() in NO_VALUE else read_amount(cell, **limit)
+    def amount(cell: str, **how: Any) -> float | None:
+        return None if has_events and cell.lower() in NO_VALUE else read_amount(cell, **how)
 
     return {
         Role.USER: ids(layout, Role.USER, (*gaps, *layout.vendor.guest), optional=has_events),
@@ -57,7 +61,7 @@ def readers_of(layout: Layout) -> dict[Role, Reader]:
         Role.RATING: Reader(amount, pa.float64()),
         Role.TIME: times(layout, Role.TIME),
         Role.KIND: Reader(kind),
-        Role.QUANTITY: Reader(partial(amount, limit=MAX_QUANTITY), pa.float64()),
+        Role.QUANTITY: Reader(partial(amount, limit=MAX_QUANTITY, mark=mark), pa.float64()),
         Role.ORDER: ids(layout, Role.ORDER, gaps, optional=True),
         Role.EVENT: ids(layout, Role.EVENT, gaps, optional=True),
         Role.STATUS: Reader(lambda cell: cell.lower().removeprefix("wc-")),

@@ -70,6 +70,7 @@ CODES = "sku skuid asin isbn stockcode"
 NAMES = joined(THINGS, "name title")
 GENRES = f"category genre kategorie categorie categoria {joined(THINGS, 'category categories genre genres')}"
 SCORES = "rating ratings stars star score"
+VAGUE = "value weight label review"  # Ratings, but not beside a kind, a quantity or an order.
 COOKIES = "userpseudoid anonymousid cookieid"  # These stand in where the user is not signed in.
 AMOUNTS = {  # Quantities whose name tells the kind.
     "purchase": "purchase purchases purchased bought purchasecount",
@@ -83,18 +84,19 @@ SPELLINGS = {  # By rank: an earlier one beats a later one.
         joined(PEOPLE, IDS),
         PEOPLE,
         f"{joined(PEOPLE, 'name email')} uid accountid account profileid",
-        f"{COOKIES} email emailaddress",
+        f"{COOKIES} email emailaddress billingemail",
         "sessionid",
     ),
     Role.ITEM: (
         ITEM_IDS,
         f"{CODES} {THINGS} iid itemsku productsku",
         f"{joined(WHOLES, IDS)} {NAMES} isbn13 ean gtin upc",
+        "itemdescription productdescription lineitems",
     ),
     Role.RATING: (
         f"{SCORES} overall {joined(f'{THINGS} user my review star overall', SCORES)} ratingvalue bewertung",
         "rate grade vote liked like preference feedback sterne puntuacion valoracion",
-        "value weight label review",  # Beside a kind, a quantity or an order, these mean something else.
+        VAGUE,
     ),
     Role.TIME: (
         "timestamp unixreviewtime unixtime unixtimestamp epoch ts timestampms tstamp ratedat reviewedat",
@@ -111,7 +113,7 @@ SPELLINGS = {  # By rank: an earlier one beats a later one.
         f"quantity qty {joined('quantity qty', 'item product order ordered purchased sold')} menge anzahl",
         f"{' '.join(AMOUNTS.values())} count units pieces quantite cantidad",
     ),
-    Role.ORDER: (joined(ORDERS, "id"), joined(ORDERS, IDS), "order invoice transaction"),
+    Role.ORDER: ("orderid", joined(ORDERS, "id"), joined(ORDERS, IDS), "order invoice transaction"),
     Role.STATUS: ("financialstatus", "orderstatus", "status"),
     Role.EVENT: ("eventid",),
     Role.ID: ("itemid", ITEM_IDS, f"id {CODES}", f"{joined(WHOLES, IDS)} {THINGS}"),
@@ -124,13 +126,13 @@ SPELLINGS = {  # By rank: an earlier one beats a later one.
         "overview",
         "synopsis",
     ),
-    Role.CREATED: ("createdat", "creationtimestamp created createdon datecreated dateadded", "publishedat"),
+    Role.CREATED: ("createdat", "creationtimestamp created createdon datecreated dateadded"),
 }
 
 # Words that mark a column as having no role, however well its cells fit.
 UNRELATED = (
-    "age amount author authors average avg birth birthdate birthday brand color colour comment comments cost "
-    "description dob helpful image invoice line material month notes order phone postcode price registered "
+    "age amount author authors average avg brand color colour comment comments cost "
+    "description helpful image invoice line material month notes order phone postcode price registered "
     "release row session signup size summary text total transaction unnamed url useful vendor year zip"
 )
 

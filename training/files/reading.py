@@ -17,6 +17,7 @@ from training.files.items import Descriptions, read_items
 from training.files.layout import Layout, open_layout
 from training.files.log_layout import ItemFileError, log_layout
 from training.files.logs import log_batches
+from training.files.names import Role
 from training.files.options import ReadOptions
 from training.files.rows import Omissions
 from training.files.summary import Summary
@@ -65,10 +66,13 @@ class Files:
 
     def batches(self) -> Iterator[Ratings | Events]:
         """In the files' order. Ratings of a pair and events may repeat, and undated rows have NaN times."""
+        taken = (Role.TITLE, Role.CATEGORIES) if self.item_paths else ()  # These flags are the item files'.
+        columns = {role: flag for role, flag in self._options.columns.items() if role not in taken}
+        options = self._options._replace(columns=columns)
         for number, (file, is_inside) in enumerate(self._files(self.paths)):
             with naming(file):
                 try:
-                    layout = open_layout(file, self._options, log_layout)
+                    layout = open_layout(file, options, log_layout)
                 except ItemFileError:
                     if not is_inside:
                         raise

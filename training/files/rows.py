@@ -27,14 +27,17 @@ class Rows:
         self._starts = starts = np.cumsum(widths) - widths
         filled, width = np.append(0, np.cumsum(mask(pc.not_equal(self._cells, "")))), len(table.columns)
         self.kept = (filled[starts + widths] > filled[starts]) | bool(table.source.names)
-        self.kept[list(block.broken)] = True
+        is_broken = np.isin(np.arange(len(widths)), list(block.broken))
+        self.kept |= is_broken
         is_header = np.full(len(widths), bool(table.header))  # Files that were joined repeat it.
         for column, name in zip(table.columns, table.header, strict=False):
             if is_header.any():
                 is_header &= mask(pc.equal(pc.utf8_ltrim(self.cells([column]), "\ufeff"), name))
         self.kept &= (self.numbers >= table.first_row) & ~is_header
         too_long = filled[starts + widths] > filled[starts + np.minimum(widths, width)]
-        misfits = np.flatnonzero(self.kept & (too_long | (widths < (2 if may_end_early else width))))
+        misfits = np.flatnonzero(
+            self.kept & (is_broken | too_long | (widths < (2 if may_end_early else width)))
+        )
         self.bad = {
             at: block.broken.get(at, f"{widths[at]} field(s) where the table has {width}")
             for at in misfits.tolist()

@@ -5,12 +5,14 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 BLOCK_ROWS = 20_000
 
+T = TypeVar("T")
 Row = tuple[int, list[str] | str]  # Its number, and its cells or why it has none.
 
 
@@ -41,6 +43,21 @@ def blocks_of(rows: Iterable[Row]) -> Iterator[Block]:
             numbers.append(number)
             ends.append(len(cells))
         yield Block(numbers, pa.ListArray.from_arrays(ends, pa.array(cells, pa.string())), broken)
+
+
+def block_of(
+    numbers: Sequence[int],
+    columns: Sequence[T],
+    wanted: Collection[int] | None,
+    cells: Callable[[T], pa.Array],
+) -> Block:
+    """Rows out of columns, of which those that are not wanted stay empty."""
+    count, empty = len(numbers), pa.repeat("", len(numbers))
+    texts = [cells(column) if wanted is None or at in wanted else empty for at, column in enumerate(columns)]
+    by_row = pa.concat_arrays([*texts, empty]).take(
+        np.arange(count * len(texts)).reshape(-1, count).T.ravel()
+    )
+    return Block(numbers, pa.ListArray.from_arrays(np.arange(count + 1) * len(texts), by_row))
 
 
 def lines_of(chunks: Iterable[str]) -> Iterator[str]:

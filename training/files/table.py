@@ -87,10 +87,15 @@ def find_header(rows: Sequence[list[str]], given: Collection[str]) -> tuple[int,
     """The table's first row, below any title rows, and whether that is a header."""
 
     def recognised(cells: list[str]) -> int:
-        known = {
-            min(roles_of(cell), default=key(cell)) for cell in cells if roles_of(cell) or key(cell) in given
-        }
-        return len(known) if cells and not is_number(cells[0]) else 0
+        """How many roles its cells name. One that other rows hold too, such as "purchase", is data."""
+        named = [(at, cell) for at, cell in enumerate(cells) if roles_of(cell) or key(cell) in given]
+        others = [row for row in rows[: 2 * DEEPEST_HEADER] if row[1:] != cells[1:]]
+        names = [cell for at, cell in named if sum(row[at : at + 1] == [cell] for row in others) < 2]
+        return (
+            len({min(roles_of(cell), default=cell) for cell in names})
+            if names and not is_number(cells[0])
+            else 0
+        )
 
     best = max(range(len(rows[:DEEPEST_HEADER])), key=lambda at: recognised(rows[at]))
     data_above = sum(filled(row) == filled(rows[best]) and any(map(is_number, row)) for row in rows[:best])

@@ -7,6 +7,7 @@ and Polars lose the rows after such a quote, or give up on the file.
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
@@ -14,18 +15,18 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import chardet
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ddcf_core.errors import InputError
 from training.files.json_text import open_json
+from training.files.names import roles_of
 from training.files.sources import Block, Row, Source, blocks_of, lines_of
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 LONGEST_LINE = CHUNK = 1_000_000
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
+DELIMITERS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes", " ": "spaces"}
 DECIMAL_COMMA = re.compile(r"^((?:[^ ,]+ +){2}\d),(?=\d+( |$))")  # As in "7 12 4,5".
 NOT_A_TABLE = "not a table. Give CSV, JSON, Parquet or xlsx, plain or packed with zip, gzip, bzip2 or xz."
 
@@ -36,10 +37,10 @@ def open_text(opener: Opener, encoding: str | None) -> list[Source]:
     start = next(text(whole_lines=False), "")
     if "\0" in start[:5000]:
         raise InputError(f"it holds NUL bytes, so it is {NOT_A_TABLE}")
-    if re.match(r'[\s\[]*\{\s*"', start):
+    if re.match(r'((#|//|```).*\n)*\s*(\[?\s*\{\s*"|\[\s*[\[\]])', start):
         return open_json(text, start, encoding)
     delimiter = delimiter_of([line[:2000] for line in islice(filter(str.strip, start.splitlines()), 60)])
-    described = f"text split by {DELIMITERS.get(delimiter, repr(delimiter))}, {encoding}"
+    described = f"text split by {DELIMITERS[delimiter]}, {encoding}"
     return [Source(described, lambda _: delimited(text(), delimiter))]
 
 
@@ -80,14 +81,18 @@ def chunks(opener: Opener, encoding: str, whole_lines: bool = True) -> Iterator[
 
 
 def delimiter_of(sample: list[str]) -> str:
-    lines = [DECIMAL_COMMA.sub(r"\1.", re.sub(r'"[^"]*"', "_", line)) for line in sample]
-    if 2 * sum(bool(re.match(r"[^,;\t|]*::", line)) for line in lines) > len(lines):
-        return "::"
-    common = [sign for sign in DELIMITERS if 3 * sum(sign in line for line in lines) >= len(lines) > 0]
+    """The one that makes most sense: it gives the most known names, or else the most rows of one width."""
+    unquoted = re.sub(r'"[^"]*"', "_", "\n".join(sample)).split("\n")
+    lines = [DECIMAL_COMMA.sub(r"\1.", line) for line in unquoted]
+
+    def sense(sign: str) -> tuple[int, ...]:
+        names = max(sum(bool(roles_of(cell)) for cell in line.split(sign)[:50]) for line in sample[:30])
+        widths = Counter(line.count(sign) for line in lines if sign in line)
+        return names * (names > 1), *max((count, width) for width, count in widths.items())
+
     # Titles and dates are full of spaces, so they split a table only where nothing else does.
-    candidates = [sign for sign in common if sign != " "] or common or [","]
-    dialect = clevercsv.Detector().detect("\n".join(sample), candidates) if len(candidates) > 1 else None
-    return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
+    common = [sign for sign in DELIMITERS if 3 * sum(sign in line for line in lines) >= len(lines)]
+    return max((sign for sign in common if sign != " "), key=sense, default=" " if common else ",")
 
 
 def delimited(text: Iterator[str], delimiter: str) -> Iterator[Block]:

@@ -9,9 +9,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ddcf_core.spreadsheet import NO_VALUE, read_number
-from ddcf_core.times import DAY, from_iso, horizon, parse_time, seconds
+from ddcf_core.times import DAY, from_iso, horizon, not_ahead, parse_time, seconds
 from training.files.cells import Reader, is_number, matching, mostly, reads, shown
 
 Parser = Callable[[str], float]
@@ -25,7 +26,11 @@ CLOCK = re.compile(
     r"(?: \(.*\))?$",  # JavaScript adds the zone's name.
     re.IGNORECASE,
 )
-DATE_LIKE = re.compile(r"\W*(\w+\W+){0,4}(\d\d?[./-]\d\d?[./-]|\d\d?\W+[^\W\d]{3,}\W+)(19|20)\d\d\b.{0,30}")
+MONTH = r"\b(jan|ene|f[eé][bv]|m[aä][riy]|a[pbv]r|ju[nli]|a[ugo][goû]|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\W+"
+DATE_LIKE = re.compile(  # Also what we cannot read, so that it is not passed over.
+    rf"(\w+\W+)?(\d\d?[./-]\d\d?[./-]|\d\d?\w*\W+{MONTH}|{MONTH}\d\d?\w*\W+)(19|20)\d\d\b.*|\d{{4}}-\d\d-\d\d[ T].*",
+    re.I,
+)
 SERIAL_EPOCH, SERIAL_DAYS = 25_569, (32_874, 54_789)  # A spreadsheet's numbers for 1970, 1990 and 2050.
 
 
@@ -49,7 +54,8 @@ def from_format(pattern: str, text: str) -> float:
 
 @lru_cache(maxsize=20_000)
 def midnight(pattern: str, date: str) -> float:
-    return from_format(*(re.sub(r"[\s,./-]+", " ", text).strip() for text in (pattern, date)))
+    start = from_format(*(re.sub(r"[\s,./-]+", " ", text).strip() for text in (pattern, date)))
+    return not_ahead(start) if "%y" in pattern else start  # So 31/01/24 is not in 2031.
 
 
 def from_calendar(pattern: str, text: str) -> float:
@@ -63,12 +69,15 @@ def from_calendar(pattern: str, text: str) -> float:
 
 def first_of(*parsers: Parser) -> Parser:
     """Reads a cell as epoch seconds, or as NaN where it is a gap."""
+    latest = horizon()
 
     def read(cell: str) -> float:
         for parse in parsers:
-            with suppress(ValueError):
-                if 0 <= (moment := parse(cell)) <= horizon():
+            try:
+                if 0 <= (moment := parse(cell)) <= latest:
                     return moment
+            except ValueError:
+                continue
         if cell.lower() in NO_VALUE or cell.startswith("0000-00-00"):
             return math.nan
         raise ValueError(
@@ -85,7 +94,10 @@ def at_once(cells: pa.Array) -> pa.Array:
     times = times / np.select([times < 1e10, times < 1e13, times < 1e16], [1, 1e3, 1e6], 1e9)
     for zone in (None, "UTC") if numbers.null_count else ():
         with suppress(pa.ArrowInvalid):
-            moments = matching(r"^\d{4}-\d\d-", cells).cast(pa.timestamp("ns", zone)).cast(pa.int64())
+            moments = pc.replace_substring_regex(
+                matching(r"^\d{4}-\d\d-", cells), r" (UTC|([+-]\d+))$", r"\2"
+            )
+            moments = moments.cast(pa.timestamp("ns", zone)).cast(pa.int64())
             times = np.fmax(times, np.round(moments.to_numpy(zero_copy_only=False) / 1000) / 1e6)
             break
     return pa.array(times, mask=~((times >= 0) & (times <= horizon())))
@@ -96,7 +108,7 @@ def parsers_for(cells: Sequence[str]) -> list[Parser]:
     numbers = [read_number(cell) for cell in cells if reads(read_number, cell)]
     if mostly(is_number, cells) and all(SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1] for number in numbers):
         return [first_of(from_serial, from_number)]
-    calendars = [first_of(partial(from_calendar, pattern)) for pattern in DATES]
+    calendars = [partial(from_calendar, pattern) for pattern in DATES]
     spelt = [cell for cell in cells if not reads(from_number, cell) and len(cell) < 100]
     spelt = [cell for cell in spelt if any(reads(calendar, cell) for calendar in calendars)]
     fitting = [calendar for calendar in calendars if all(reads(calendar, cell) for cell in spelt)]

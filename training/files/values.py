@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
 from itertools import chain
 
 import pyarrow as pa
@@ -11,13 +10,11 @@ import pyarrow.compute as pc
 from ddcf_core.errors import InputError
 from ddcf_core.limits import MAX_ID
 from ddcf_core.spreadsheet import DECIMAL_ID, NO_ID, ROUNDED_ID, split_categories, unescape
-from training.files.cells import Reader, checked, mask, matching, shown
+from training.files.cells import Reader, checked, mask, shown
 from training.files.layout import Layout
 from training.files.names import Role, key, words
 from training.files.rows import Omissions, Rows, whole_column
 from training.files.times import time_reader
-
-PLAIN_ID = rf"^[^'=\x00][^\x00+]{{0,{MAX_ID - 1}}}$"
 
 
 def values_of(
@@ -69,7 +66,15 @@ def ids(layout: Layout, role: Role, gaps: Collection[str] = (), optional: bool =
             raise ValueError("the cell is empty")
         return checked(unescape(cell.removesuffix(".0") if decimals else cell), MAX_ID) or None
 
-    return Reader(read, quick=None if decimals else partial(matching, PLAIN_ID), gaps=gaps)
+    return Reader(read, quick=None if decimals else plain_ids, gaps=gaps)
+
+
+def plain_ids(cells: pa.Array) -> pa.Array:
+    """Those that are read as they stand."""
+    is_odd = pc.or_(
+        pc.match_substring_regex(cells, r"^$|['=+\x00]"), pc.greater(pc.binary_length(cells), MAX_ID)
+    )
+    return pc.if_else(is_odd, None, cells)
 
 
 def times(layout: Layout, role: Role) -> Reader:

@@ -35,7 +35,7 @@ LOGS = (
     ),
     Vendor(
         "Google Analytics",
-        ["eventname userpseudoid", "eventname eventtimestamp"],
+        ["eventname userpseudoid", "eventname eventtimestamp itemid"],
         {"item": "itemid itemname", "title": "itemname"},
         needs="itemid itemname",
         kinds={"refund": "return", "view_item_list": "impression", "view_promotion": "impression"},
