@@ -129,6 +129,11 @@ def test_json_numbers_keep_their_digits(files):
     ]
 
 
+def test_a_free_form_object_adds_no_columns(files):
+    records = [{"user": "u", "item": "i", "style": {f"key {at}": 1}} for at in range(2500)]
+    assert len(files.ratings(json.dumps(records))) == 2500
+
+
 def test_parquet(files):
     columns = dict(zip(NAMES, map(list, zip(*ROWS, strict=True)), strict=True))
     nanoseconds = [time * 10**9 + 1 for time in columns["timestamp"]]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -17,6 +18,7 @@ from training.files.sources import Block, Source, as_text, block_of, lines_of
 Decoder = Callable[[str], object]
 
 DEEPEST = 100
+MOST_INNER_KEYS = 100  # An inner object with more is a free-form one, and stays in one cell.
 DOCUMENT = re.compile(r'\s*(\[|\{\s*\n|\{\s*"(ratings|events|items)"\s*:\s*\[)')
 
 
@@ -74,8 +76,9 @@ def paths_of(records: Iterable[tuple[int, object]]) -> list[tuple[str, ...]]:
             outer |= record
             if dict in map(type, record.values()):
                 inner |= {(name, key): None for name, it in record.items() if type(it) is dict for key in it}
-    nested = {path[0] for path in inner}
-    return [*((name,) for name in outer if name not in nested), *inner]
+    sizes = Counter(path[0] for path in inner)
+    split = {name for name, size in sizes.items() if size <= MOST_INNER_KEYS or name == "attributes"}
+    return [*((name,) for name in outer if name not in split), *(path for path in inner if path[0] in split)]
 
 
 def json_source(

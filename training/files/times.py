@@ -28,7 +28,8 @@ CLOCK = re.compile(
 )
 MONTH = r"\b(jan|ene|f[eé][bv]|m[aä][riy]|a[pbv]r|ju[nli]|a[ugo][goû]|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\W+"
 DATE_LIKE = re.compile(  # Also what we cannot read, so that it is not passed over.
-    rf"(\w+\W+)?(\d\d?[./-]\d\d?[./-]|\d\d?\w*\W+{MONTH}|{MONTH}\d\d?\w*\W+)(19|20)\d\d\b.*|\d{{4}}-\d\d-\d\d[ T].*",
+    rf"(\w+\W+)?(\d\d?[./-]\d\d?[./-]|\d\d?\w*\W+{MONTH}|{MONTH}\d\d?\w*\W+)(19|20)\d\d\b.*"
+    r"|\d{4}-\d\d-\d\d[ T].*",
     re.I,
 )
 SERIAL_EPOCH, SERIAL_DAYS = 25_569, (32_874, 54_789)  # A spreadsheet's numbers for 1970, 1990 and 2050.
