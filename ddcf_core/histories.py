@@ -4,7 +4,6 @@ From here on, a "rating" is any interest of a user in an item, with its strength
 """
 
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -18,7 +17,7 @@ Number = TypeVar("Number", bound=np.number[Any])
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 
 
-class Verdict(IntEnum):
+class Verdict:
     """What an interest says of the item itself."""
 
     LIKED = 1

@@ -5,7 +5,6 @@ Any interest feeds the intent network, and its strength the preference network, 
 
 import re
 from collections.abc import Mapping
-from enum import IntEnum
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,8 +32,11 @@ class Kind(NamedTuple):
         return np.asarray(np.log2(quantities / usual).clip(-MOST_DOUBLINGS, MOST_DOUBLINGS))
 
 
-class Bond(IntEnum):
-    """How a user stands to an item. From RETURNED on, it is never listed for them."""
+class Bond:
+    """How a user stands to an item. From RETURNED on, it is never listed for them.
+
+    Plain integers: NumPy takes microseconds over each member of an enum.
+    """
 
     SHOWN = 0
     TAKEN = 1

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
@@ -86,7 +86,11 @@ class Scene:
         return len(self.channels.intents)
 
     def signal(self, kind: type[SomeSignal]) -> SomeSignal | None:
-        return next((signal for signal in self.signals if isinstance(signal, kind)), None)
+        return cast("SomeSignal | None", self._by_kind.get(kind))
+
+    @cached_property
+    def _by_kind(self) -> dict[type[Signal], Signal]:
+        return {type(signal): signal for signal in self.signals}
 
     def weights(self, profiles: Sequence[Profile]) -> list[tuple[Signal, Floats]]:
         """The signals that count for these users, each with every user's weights of its terms."""

@@ -122,7 +122,13 @@ def with_blends(model: Model, samples: Sequence[Sample], without: Collection[str
     # Some terms touch only what the user had. They are fitted last, and hold however long the user was away.
     own = [name for at, name in enumerate(names) if not sample.terms[:, new, at].any()]
     replayed = fit(replayed, [name for name in names if name not in own], new, users, trust, blend)
-    found = fit(replayed, own, slice(None), users, whole, {})
+    # First which of those the user takes again, and then how far they all stand above the new ones.
+    had, present = sample.terms[:, NEW_PLACES:], sample.offsets[:, NEW_PLACES:] > ABSENT
+    levels = [name for name in own if not (np.diff(had[..., names.index(name)]) * present[:, 1:]).any()]
+    found = fit(
+        replayed, [name for name in own if name not in levels], slice(NEW_PLACES, None), users, whole, {}
+    )
+    found = fit(found, levels, slice(None), users, whole, {})
     blend |= {name: found[name] for name in own}
     usual = fit(usual, [*usual], new, np.where(strangers, 1, min(OTHERS / max(users.sum(), 1), 1)), whole, {})
     return model.with_scoring(blend=blend, replayed=found, strangers=usual)
