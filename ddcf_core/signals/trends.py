@@ -22,7 +22,7 @@ HALF_LIVES = {
     "year": 365,
     "ever": np.inf,
 }  # days
-FLOOR = 0.2  # Added to a count before its logarithm, so that one person makes no trend.
+FLOOR = 0.1  # Added to a count before its logarithm, so that one person makes no trend.
 STEADY = 5  # The same for the surge.
 NEVER = -1.0
 
@@ -51,6 +51,7 @@ class Trends(Signal):
         "age": _term(0, 0, least=None),
         "fresh": _term(0, 0, least=None),
         "new": _term(0, 0, least=None),
+        "missed": Term(0, fitted="in a replay", spread=0.5),  # It came while the user was away.
     }
 
     counts: Floats  # [half-lives, catalogue], faded to the clock
@@ -83,7 +84,7 @@ class Trends(Signal):
 
     @cached_property
     def features(self) -> Floats:
-        """[terms, catalogue]"""
+        """The terms that are the same for everyone [terms, catalogue]."""
         assert self.clock
         counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
         ages = self.clock.ages(self.debuts).astype(np.float32)
@@ -105,7 +106,10 @@ class Trends(Signal):
         return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        scores += weights @ self.features
+        scores += weights[:, :-1] @ self.features
+        if weights[:, -1].any():
+            seen = np.array([profile.seen for profile in batch.profiles], float)
+            scores += weights[:, -1:] * (self.debuts > seen[:, None])
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
         return None if self.debuts[item] == NEVER else "trending"
