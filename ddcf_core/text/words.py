@@ -22,6 +22,7 @@ ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 STEM = 5  # letters
 MOST_CHARACTERS = 500  # The start of a long text says what it is about.
 MOST_LABELS = 50
+LONGEST_LABEL = 50  # characters. A longer attribute is read as part of the description.
 LABEL, DESCRIPTION = 1.5, 0.5  # How much each counts, beside a word of the title.
 MOST_WORDS = 2**16
 
@@ -46,12 +47,14 @@ class Wording(NamedTuple):
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        attributes = (_labels(name, item.attributes[name]) for name in sorted(item.attributes))
-        labels = islice(chain(item.categories, *attributes), MOST_LABELS)
+        attributes = sorted(item.attributes.items())
+        passages = {name: v for name, v in attributes if isinstance(v, str) and len(v) > LONGEST_LABEL}
+        labels = chain(item.categories, *(_labels(*pair) for pair in attributes if pair[0] not in passages))
+        description = " ".join(text[:MOST_CHARACTERS] for text in (item.description, *passages.values()))
         return cls(
             item.title[:MOST_CHARACTERS],
-            tuple(label[:MOST_CHARACTERS] for label in labels),
-            item.description[:MOST_CHARACTERS],
+            tuple(label[:MOST_CHARACTERS] for label in islice(labels, MOST_LABELS)),
+            description.strip()[:MOST_CHARACTERS],
         )
 
     @property

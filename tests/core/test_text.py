@@ -102,7 +102,14 @@ def test_untouched_items_follow_the_user_but_crowd_nothing_out():
     assert np.isin(listed, model.outside_ids).mean() < 0.15
 
 
-@pytest.mark.parametrize("fields", [{"title": HORROR.title}, {"description": HORROR.title}])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"title": HORROR.title},
+        {"description": HORROR.title},
+        {"attributes": {"plot": f"{HORROR.title} " * 2}},
+    ],
+)
 def test_an_edit_moves_the_item_and_leaves_earlier_scenes_alone(fields):
     catalogue = catalogue_with([HORROR, WESTERN, WESTERN._replace(id="new")])
     new, horror, western = map(catalogue.position, ["new", "horror", "western"])
