@@ -75,7 +75,7 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
     own files are never mapped: one that is overwritten would kill the process.
     """
     folder = Path(folder)
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
 
     def checked(name: str) -> bytes:
         content = (folder / name).read_bytes() if (folder / name).is_file() else None
@@ -123,7 +123,7 @@ def _only_copies_of(manifest: Manifest, scratch: Path) -> Iterator[None]:
         yield
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
     try:
         written = orjson.loads((folder / MANIFEST).read_bytes())
         if written["format_version"] > FORMAT_VERSION:

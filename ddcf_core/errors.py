@@ -11,3 +11,7 @@ class InputError(DDCFError):
 
 class ArtifactError(DDCFError):
     """A model folder that is missing, damaged or of an unknown format."""
+
+
+class ConflictError(DDCFError):
+    """A request that is well formed, but does not fit the present state."""

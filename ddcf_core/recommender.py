@@ -46,6 +46,7 @@ class Ask:
     explain: bool = False
     repeats: Repeating = "auto"
     cursor: str | None = None
+    scenario: str | None = None  # Only the service counts by it.
 
 
 class Person(NamedTuple):

@@ -41,6 +41,8 @@ class ItemList(TypedDict):
     intents: list[IntentWeight]
     items: list[ListedItem]
     next: str | None  # The `cursor` of the next page.
+    list_id: NotRequired[str]  # This and `arm` come from the service.
+    arm: NotRequired[str | None]
 
 
 def listed(catalogue: Catalogue, listing: Listing) -> list[ListedItem]:

@@ -15,7 +15,7 @@ from app.limits import OverloadedError
 from app.logs import log
 from ddcf_core.catalogue import UnknownItemError
 from ddcf_core.db import DiskFullError, StorageError, UnknownModelError
-from ddcf_core.errors import ArtifactError, DDCFError
+from ddcf_core.errors import ArtifactError, ConflictError, DDCFError
 from ddcf_core.recommender import NoModelError
 
 PROBLEM_JSON = "application/problem+json"
@@ -23,6 +23,7 @@ STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
     UnknownItemError: 404,
     UnknownModelError: 404,
     ArtifactError: 409,
+    ConflictError: 409,
     DiskFullError: 507,
     StorageError: 503,
     NoModelError: 503,

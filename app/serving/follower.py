@@ -1,4 +1,4 @@
-"""Keeps one worker's model, catalogue and trends in step with the database."""
+"""Keeps a model, its catalogue and its trends in step with the database, in one worker."""
 
 import asyncio
 import time
@@ -18,6 +18,7 @@ from ddcf_core.events import News
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
+from ddcf_core.results.experiments import Experiment
 from ddcf_core.strategies import Query, recommend
 
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
@@ -27,12 +28,16 @@ HEARTBEAT = 10  # Seconds.
 
 
 class Follower:
-    def __init__(self, store: Store, settings: Settings, threads: Threads) -> None:
-        self._store, self._settings, self._threads = store, settings, threads
+    """Follows the active model, or with `testing` the one that an experiment tries."""
+
+    def __init__(self, store: Store, settings: Settings, threads: Threads, testing: bool = False) -> None:
+        self._store, self._settings, self._threads, self._testing = store, settings, threads, testing
+        self._scratch = settings.scratch / "tested" if testing and settings.scratch else settings.scratch
+        self.experiment: Experiment | None = None
         self.recommender: Recommender | None = None
         self.scale: tuple[float, float] | None = None  # For new ratings, as of the last catching up.
         self._updating = asyncio.Lock()
-        self._swap, self._hearing = Chore(self._follow_active_model), Chore(self._hear)
+        self._swap, self._hearing = Chore(self._follow_model), Chore(self._hear)
         self._failure = NO_MODEL
         self._failed_model: str | None = None
         self._retry_at = 0.0
@@ -46,11 +51,15 @@ class Follower:
         """
         state, revisions = await self._threads.look_up(self._store.revisions, user_ids)
         self.scale = state.scale
-        if self._wants_model(state.active_model):
-            await self._swap.join(patient or self.recommender is None)
+        if state.experiment != (self.experiment.id if self.experiment else 0):
+            self.experiment = await self._threads.look_up(self._store.running_experiment)
+        if self._testing and self.serving != self._model_of(state.active_model):
+            self.recommender = None
+        if self._wants_model(self._model_of(state.active_model)):
+            await self._swap.join(patient or not (self.recommender or self._testing))
         if self.recommender and self.recommender.catalogue.revision != state.catalogue:
             async with self._updating:
-                if self.recommender.catalogue.revision != state.catalogue:
+                if self.recommender and self.recommender.catalogue.revision != state.catalogue:
                     await self._update_items(self.recommender.catalogue)
         if trends and self._hearing.running and self._is_behind(state):
             await self._hearing.join()  # It may have read the news before the latest came, so look again.
@@ -58,11 +67,20 @@ class Follower:
             await self._hearing.join()
         return revisions
 
+    @property
+    def serving(self) -> str | None:
+        """The id of the model that is loaded."""
+        return self.recommender.model.id if self.recommender else None
+
+    def failure_of(self, model_id: str | None) -> str | None:
+        """Why this model could not be loaded, if it is the one that could not."""
+        return self._failure if model_id and model_id == self._failed_model != self.serving else None
+
     async def keep_up(self) -> None:
         """Catch up now and then, so that the first request after a lull finds no backlog."""
         while True:
             await asyncio.sleep(HEARTBEAT)
-            with suppress(StorageError):
+            with suppress(StorageError, NoModelError):
                 await self.catch_up()
 
     async def current(self) -> Recommender:
@@ -117,17 +135,24 @@ class Follower:
         recommend(model, [Query(similar_to=0)])
         return recommender
 
+    def _model_of(self, active: str | None) -> str | None:
+        if self._testing:
+            return self.experiment.tested_model if self.experiment else None
+        return active
+
     def _wants_model(self, model_id: str | None) -> bool:
-        if model_id is None or (self.recommender and self.recommender.model.id == model_id):
+        if model_id in (None, self.serving):
             return False
         return model_id != self._failed_model or time.monotonic() >= self._retry_at
 
-    async def _follow_active_model(self) -> None:
+    async def _follow_model(self) -> None:
         # Read anew: what a request saw may be older than the model that has been loaded since.
         read = self._threads.for_lists
-        while (model_id := await read(self._store.active_model)) and self._wants_model(model_id):
+        while (model_id := self._model_of(await read(self._store.active_model))) and self._wants_model(
+            model_id
+        ):
             try:
-                model = await read(load, self._settings.models / model_id, self._settings.scratch)
+                model = await read(load, self._settings.models / model_id, self._scratch)
                 if model.id != model_id:
                     raise ArtifactError(
                         f"The folder {model_id} holds model {model.id}. Restore it, or train again."
@@ -145,6 +170,7 @@ class Follower:
     def _note_failure(self, model_id: str, error: Exception) -> None:
         metrics.MODEL_FAILURES.inc()
         if model_id != self._failed_model:
-            log.error("The active model cannot be loaded", extra={"model": model_id, "cause": str(error)})
+            role = "tested" if self._testing else "active"
+            log.error(f"The {role} model cannot be loaded", extra={"model": model_id, "cause": str(error)})
         self._failure, self._failed_model = str(error), model_id
         self._retry_at = time.monotonic() + RETRY_SECONDS

@@ -25,9 +25,12 @@ async def lifespan(settings: Settings, _: object) -> AsyncIterator[dict[str, Ser
         # Or every full collection would walk all that was imported, in the middle of some request.
         gc.freeze()
         gc.set_threshold(20_000)  # A batch keeps more objects alive than the default allows for.
-        heartbeat = asyncio.create_task(service.follower.keep_up())
+        routines = service.follower.keep_up, service.tested.keep_up, service.tally.keep_flushing
+        tasks = [asyncio.create_task(routine()) for routine in routines]
         yield {"service": service}
-        heartbeat.cancel()
+        for task in tasks:
+            task.cancel()
+        await service.tally.flush()
     log.info("Stopped")
 
 

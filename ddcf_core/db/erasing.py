@@ -7,6 +7,7 @@ from typing import Any
 from ddcf_core.db.arrivals import digest_of, register
 from ddcf_core.db.database import MICROSECONDS, Queries, Session, new_revision
 from ddcf_core.db.events import EVENT_SHAPE
+from ddcf_core.db.experiments import bequeath, withdraw
 from ddcf_core.db.items import absent, put_items, stored_item
 from ddcf_core.db.news import EVENT_KEY, RATED_AT, event_marks, moving, rating_marks, same_event
 from ddcf_core.db.ratings import LIVE, store_ratings
@@ -135,6 +136,7 @@ class ErasingQueries(Queries):
             until = max(session.given["now"], session.value(THEIR_LATEST))
             with moving(session, rating_marks(THEIR_RATINGS), event_marks(THEIR_EVENTS)):
                 known = _remove_user(session, until)
+            withdraw(session, user_id)
         if known:
             self._db.after_forgetting()
         return known
@@ -146,7 +148,10 @@ class ErasingQueries(Queries):
         """
         with self._db.writing() as session:
             session.given |= {"heir": user_id, "user_id": from_id}
-            if user_id == from_id or not session.value("SELECT 1 FROM users WHERE id = :user_id"):
+            if user_id == from_id:
+                return 0
+            bequeath(session, from_id, user_id)
+            if not session.value("SELECT 1 FROM users WHERE id = :user_id"):
                 return 0
             until = session.value(THEIR_LATEST)
             moved = store_ratings(session, LIVE, INHERITED_RATINGS)

@@ -6,6 +6,7 @@ from typing import Any
 from ddcf_core.db.arrivals import forgotten_times, register
 from ddcf_core.db.database import MICROSECONDS, Queries, Session, packed, unpacked
 from ddcf_core.db.news import EVENT_KEY, LATEST_INTEREST, Mark, same_event, tell
+from ddcf_core.db.results import credit
 from ddcf_core.events import NO_INTEREST, Event
 
 EVENT_SHAPE = {
@@ -67,6 +68,7 @@ def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> list[int]
                 marks.append((item_id, held, None, -1))
             marks.append((item_id, held := time, None, +1))
     tell(session, marks)
+    credit(session, [(rows[number][8], rows[number][4]) for number in numbers if rows[number][8]])
     return [rows[number][-1] for number in numbers]
 
 

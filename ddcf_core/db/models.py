@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, insert, select, update
 
-from ddcf_core.db.database import MICROSECONDS, Queries, new_revision, now
+from ddcf_core.db.database import MICROSECONDS, Queries, Session, new_revision, now
+from ddcf_core.db.experiments import end, running
 from ddcf_core.db.news import listen
 from ddcf_core.db.scales import range_of, set_range
 from ddcf_core.db.tables import intent_names, models, state
@@ -61,19 +62,46 @@ class ModelQueries(Queries):
         return active
 
     def activate_model(self, model_id: str) -> None:
+        """By hand. Going back to an older model pins it, and any change ends a test of two models."""
         with self._db.writing() as session:
-            if not session.value(select(models.c.id).where(models.c.id == model_id)):
+            active = session.value(select(state.c.active_model))
+            created = dict(session.run(select(models.c.id, models.c.created_at)).all())
+            if model_id not in created:
                 raise UnknownModelError(model_id)
-            session.run(update(state).values(active_model=model_id))
+            if model_id != active:
+                pinned = created[model_id] < created.get(active, 0)
+                session.run(update(state).values(active_model=model_id, pinned=pinned))
+                if (experiment := running(session)) and experiment.tested_model:
+                    end(session, experiment)
+
+    def promote_model(self, model_id: str) -> str | None:
+        """After training: activate the model, or give the reason why the active one stays."""
+        with self._db.writing(patient=True) as session:
+            if not (reason := _hold(session)):
+                session.run(update(state).values(active_model=model_id))
+        return reason
+
+    def hold(self) -> str | None:
+        """Why training would leave the active model in place, if it would."""
+        with self._db.reading() as session:
+            return _hold(session)
+
+    def is_pinned(self) -> bool:
+        return bool(self._db.fetch("SELECT pinned FROM state")[0][0])
+
+    def unpin(self) -> None:
+        with self._db.writing() as session:
+            session.run(update(state).values(pinned=False))
 
     def remove_models(self, model_ids: Sequence[str], delete_files: Callable[[str], object]) -> None:
-        """Remove all but the active one. Nothing can activate a model while its files go.
+        """Remove all but the active one and one under test. Nothing can activate a model while its files go.
 
         They go before the records do, since on a full disk that makes the room for the commit.
         """
         with self._db.writing(patient=True) as session:
-            active = session.value(select(state.c.active_model))
-            doomed = [model_id for model_id in model_ids if model_id != active]
+            active, experiment = session.value(select(state.c.active_model)), running(session)
+            in_use = active, experiment and experiment.tested_model
+            doomed = [model_id for model_id in model_ids if model_id not in in_use]
             for model_id in doomed:
                 delete_files(model_id)
             session.run(delete(models).where(models.c.id.in_(doomed)))
@@ -89,3 +117,12 @@ class ModelQueries(Queries):
             if name is not None:
                 session.run(insert(intent_names).values((key, name)))
             session.run(update(state).values(names=new_revision()))
+
+
+def _hold(session: Session) -> str | None:
+    active, pinned = session.run(select(state.c.active_model, state.c.pinned)).one()
+    if pinned:
+        return f"{active} is pinned by a rollback; activate a newer model, or run `ddcf models unpin`"
+    if (experiment := running(session)) and experiment.tested_model:
+        return f"an experiment compares {active} with {experiment.model}; DELETE /experiments/current ends it"
+    return None

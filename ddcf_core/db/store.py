@@ -10,12 +10,15 @@ from ddcf_core.db import migrations
 from ddcf_core.db.database import Database
 from ddcf_core.db.erasing import ErasingQueries
 from ddcf_core.db.events import EventQueries, add_events
+from ddcf_core.db.experiments import ExperimentQueries
 from ddcf_core.db.imports import ImportQueries
 from ddcf_core.db.items import ItemQueries
 from ddcf_core.db.log import LogQueries
 from ddcf_core.db.models import ModelQueries
 from ddcf_core.db.news import NewsQueries
 from ddcf_core.db.ratings import RatingQueries, add_ratings
+from ddcf_core.db.results import ResultQueries
+from ddcf_core.db.runs import RunQueries
 from ddcf_core.db.scales import judge_anew
 from ddcf_core.db.undoing import UndoingQueries
 from ddcf_core.db.users import UserQueries
@@ -54,6 +57,9 @@ class Store(
     LogQueries,
     NewsQueries,
     ModelQueries,
+    RunQueries,
+    ResultQueries,
+    ExperimentQueries,
 ):
     """Thread-safe and blocking. Any call raises StorageError during an outage, and works again after it.
 

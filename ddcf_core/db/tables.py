@@ -13,17 +13,19 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
     text,
 )
 from sqlalchemy.types import JSON
 
-REVISION = "0002"
+REVISION = "0003"
 
 Id = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts by bytes in both databases.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 Number = Double[float]().with_variant(Numeric(asdecimal=False), "sqlite")  # Packs whole numbers.
 Microseconds = BigInteger
 HAS_ID = text("event_id <> ''")
+HAS_HEIR = text("heir IS NOT NULL")
 
 metadata = MetaData()
 
@@ -44,6 +46,8 @@ state = Table(
     zero("latest"),  # The newest time among the marks told.
     Column("low", Double),  # The range for new ratings; NULL while any will do.
     Column("high", Double),
+    zero("experiment"),  # The id of the one that is running.
+    Column("pinned", Boolean, nullable=False, server_default=false()),  # The active model is a rollback.
 )
 
 users = Table(
@@ -187,4 +191,61 @@ intent_names = Table(
     metadata,
     Column("intent_key", Text, primary_key=True),
     Column("name", Text, nullable=False),
+)
+
+# How many lists were served under each label, and how many events of each kind answered them.
+results = Table(
+    "results",
+    metadata,
+    Column("day", BigInteger, primary_key=True, autoincrement=False),
+    Column("scenario", Text, primary_key=True),
+    Column("strategy", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("arm", Text, primary_key=True),
+    Column("experiment", BigInteger, primary_key=True, autoincrement=False),
+    Column("kind", Text, primary_key=True),  # "" for the lists themselves.
+    Column("total", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("day", BigInteger, primary_key=True, autoincrement=False),
+    Column("what", Text, primary_key=True),
+    Column("total", BigInteger, nullable=False),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("id", Microseconds, primary_key=True, autoincrement=False),
+    Column("model", Text, nullable=False),
+    Column("control", Text, nullable=False),
+    Column("share", Double, nullable=False),
+    Column("goal", Text),
+    Column("ended_at", Microseconds),
+    Column("outcome", JSON(none_as_null=True)),
+)
+
+# Of the running experiment alone.
+participants = Table(
+    "participants",
+    metadata,
+    Column("token", BigInteger, primary_key=True, autoincrement=False),
+    Column("listed", SmallInteger, nullable=False),  # 1 once they have had a list.
+    Column("events", BigInteger),  # NULL once they are forgotten.
+    Column("heir", BigInteger),  # The token of the user that this id was merged into.
+    Index("ix_participants_heir", "heir", sqlite_where=HAS_HEIR, postgresql_where=HAS_HEIR),
+    sqlite_with_rowid=False,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("outcome", Text, primary_key=True),
+    Column("ended_at", Double, nullable=False),  # Epoch seconds.
+    Column("detail", Text, nullable=False),
+    Column("inputs", Text, nullable=False),
+    Column("every", Double),
 )

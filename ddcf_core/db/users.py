@@ -12,7 +12,7 @@ from ddcf_core.events import NO_ACTIVITY, Activity
 from ddcf_core.ratings import History
 
 REVISIONS = """
-    SELECT active_model, catalogue, names, news, latest, low, high,
+    SELECT active_model, catalogue, names, news, latest, low, high, experiment,
         (SELECT CAST({object_of}(id, revision) AS text) FROM users WHERE id {in_ids})
     FROM state"""
 SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) AS last"
@@ -44,6 +44,7 @@ class State(NamedTuple):
     news: int = 0  # The revision of the last news.
     latest: float = 0  # The newest time among all marks told.
     scale: tuple[float, float] | None = None  # The range for new ratings; None while any will do.
+    experiment: int = 0  # The id of the one that is running.
 
 
 class User(NamedTuple):
@@ -55,13 +56,12 @@ class User(NamedTuple):
 class UserQueries(Queries):
     def revisions(self, user_ids: Collection[str]) -> tuple[State, dict[str, int]]:
         """All that tells whether cached data is fresh, in one statement. Unknown users are left out."""
-        [(model, catalogue, names, news, latest, low, high, revisions)] = self._db.fetch(
+        [(model, catalogue, names, news, latest, low, high, experiment, revisions)] = self._db.fetch(
             REVISIONS, ids=as_json([*user_ids])
         )
         scale = None if low is None else (low, high)
-        return State(model, catalogue, names, news, latest / MICROSECONDS, scale), orjson.loads(
-            revisions or "{}"
-        )
+        state = State(model, catalogue, names, news, latest / MICROSECONDS, scale, experiment)
+        return state, orjson.loads(revisions or "{}")
 
     def users(self, user_ids: Collection[str], most: int = 2**62) -> dict[str, User]:
         """Rows come in any order. Users with over `most` ratings and events are left out, at no cost."""

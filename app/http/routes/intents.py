@@ -29,6 +29,7 @@ def get_intent(service: Served, intent: int, options: Annotated[ListOptions, Que
 def rename_intent(service: Served, intent: int, options: Renaming) -> Intent:
     """The name stays with the intent through retraining and rollback."""
     model = service.follower.require().model
+    service.check_meanings(model, options.model, [intent])
     check_weights(model, {intent: 1})
     service.store.rename_intent(model.intent_keys[intent], options.name)
     return get_intent(service, intent, ListOptions.model_validate({}))

@@ -25,7 +25,7 @@ async def recommend(
 async def mix_intents(service: Served, user_id: PathId, options: Mix) -> ItemList:
     """A list whose places are shared out among intents by weight."""
     if options.save:
-        await service.save_mix(user_id, options.weights)
+        await service.save_mix(user_id, options.weights, options.model)
     return await service.lists.answer(options.ask(user_id))
 
 

@@ -15,7 +15,16 @@ router = APIRouter(tags=["Models"])
 def list_models(service: Served) -> Models:
     """Newest first, with the scale of the stored ratings once a model is being served."""
     models = [cast(ModelVersion, record._asdict()) for record in service.store.models()]
-    reply: Models = {"active": service.store.active_model(), "scale": None, "models": models}
+    active = service.store.active_model()
+    reply: Models = {
+        "active": active,
+        "serving": service.follower.serving,
+        "failure": service.follower.failure_of(active),
+        "pinned": service.store.is_pinned(),
+        "training": service.reports.training(),
+        "scale": None,
+        "models": models,
+    }
     if (recommender := service.follower.recommender) and (scale := service.follower.scale):
         reply["scale"] = {"low": scale[0], "high": scale[1], "like": recommender.model.scale.like}
     return reply
@@ -23,6 +32,6 @@ def list_models(service: Served) -> Models:
 
 @router.post("/models/{model_id}/activate")
 async def activate_model(service: Served, model_id: PathId) -> Models:
-    """Every worker and replica switches to it, with no restart. A damaged model gets 409."""
+    """All workers and replicas switch to it, with no restart. Going back pins it. A damaged one gets 409."""
     await service.activate(model_id)
     return await service.run(lambda: list_models(service))

@@ -1,6 +1,7 @@
 """Health and metrics."""
 
 import asyncio
+from contextlib import suppress
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
@@ -8,6 +9,7 @@ from fastapi.responses import PlainTextResponse
 from app import metrics
 from app.http.schemas.replies import Health
 from app.serving.service import Served
+from app.serving.stored_metrics import stored_metrics
 from ddcf_core.db import StorageError
 
 router = APIRouter(tags=["Operations"])
@@ -27,13 +29,9 @@ async def ready(service: Served) -> Health:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def prometheus_metrics(service: Served) -> PlainTextResponse:
-    database_up = True
-    try:
+    stored = None
+    with suppress(StorageError):
         await service.follower.catch_up()
-    except StorageError:
-        database_up = False
-    recommender = service.follower.recommender
-    text = await asyncio.to_thread(
-        metrics.exposition, recommender.model.id if recommender else None, database_up
-    )
+        stored = await asyncio.to_thread(stored_metrics, service.reports)
+    text = await asyncio.to_thread(metrics.exposition, service.follower.serving, stored)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

@@ -18,6 +18,7 @@ router = APIRouter(tags=["Ratings"])
 async def rate(service: Served, user_id: PathId, item_id: PathId, options: NewRating) -> Received:
     """The newest rating of a pair stands. An unknown user or item is created."""
     rating = Rating(user_id, item_id, options.rating, options.timestamp)
+    service.tally.note_items([item_id])
     return {"received": 1, "changed": await service.writer.rate([rating])}
 
 
@@ -25,6 +26,7 @@ async def rate(service: Served, user_id: PathId, item_id: PathId, options: NewRa
 async def rate_in_bulk(service: Served, options: NewRatings) -> Received:
     """Stores all of the ratings, or none."""
     ratings = [*map(as_rating, options.ratings)]
+    service.tally.note_items(rating.item_id for rating in ratings)
     return {"received": len(ratings), "changed": await service.writer.rate(ratings)}
 
 

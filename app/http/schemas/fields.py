@@ -11,6 +11,7 @@ from app.limits import MAX_CATEGORIES
 from ddcf_core import items
 from ddcf_core.errors import InputError
 from ddcf_core.limits import MAX_DESCRIPTION, MAX_ID, MAX_KIND, MAX_QUANTITY, MAX_TITLE
+from ddcf_core.results.list_ids import MAX_SCENARIO
 from ddcf_core.times import parse_time
 
 EXACT_FLOATS = 2**53
@@ -66,6 +67,12 @@ def _attribute(value: object) -> object:
     return value
 
 
+def _scenario(text: str) -> str:
+    if not text.isprintable() or len(text.encode()) > MAX_SCENARIO:
+        raise ValueError(f"give a label such as 'home', of up to {MAX_SCENARIO} bytes")
+    return text
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -83,6 +90,10 @@ Kind = Annotated[
     StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=MAX_KIND),
     Storable,
     Field(description="dislike, return and impression count against an item; any other is interest"),
+]
+Scenario = Annotated[str, Field(max_length=MAX_SCENARIO), AfterValidator(_scenario)]
+SeenModel = Annotated[
+    Name | None, Field(description="The model whose intents are meant: 409 if their numbers have moved since")
 ]
 Title = Annotated[str, Field(max_length=MAX_TITLE), Storable]
 Id = Annotated[Name, BeforeValidator(_digits, json_schema_input_type=Name | int)]

@@ -7,7 +7,18 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from app import limits
 from app.http.schemas.bodies import Body, at_most, example, known_fields
-from app.http.schemas.fields import Categories, Id, LooseId, Name, Number, OneOrMany, Storable, Words
+from app.http.schemas.fields import (
+    Categories,
+    Id,
+    LooseId,
+    Name,
+    Number,
+    OneOrMany,
+    Scenario,
+    SeenModel,
+    Storable,
+    Words,
+)
 from app.http.schemas.history import VisitorEvent, VisitorRating, as_event, as_rating
 from ddcf_core.events import Activity, Event
 from ddcf_core.lists.cursors import MAX_CURSOR
@@ -42,6 +53,7 @@ class ListOptions(Filters):
     explain: bool = Field(False, description="Adds each item's reason, and the user's items behind it")
     repeats: Repeating = Field("auto", description="Whether items that the user had may come back")
     cursor: str | None = Field(None, max_length=MAX_CURSOR, description="The `next` of the page before")
+    scenario: Scenario | None = Field(None, description="Where the list is shown, for the statistics")
 
     def ask(self, user_id: str | None = None, **subject: Any) -> Ask:
         """The list that these options describe."""
@@ -63,6 +75,7 @@ class Mix(ListOptions, Body):
     model_config = example({"weights": {"0": 0.7, "1": 0.3}, "n": 10})
     weights: Weights
     save: bool = Field(False, description="Makes this the user's standing mix")
+    model: SeenModel = None
 
     @property
     def stores(self) -> bool:
@@ -108,6 +121,7 @@ class ItemSearch(Filters):
 
 
 class Renaming(Body):
+    model: SeenModel = None
     name: (
         Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Storable]
         | None

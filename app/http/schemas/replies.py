@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
+from ddcf_core.db.runs import Outcome
 from ddcf_core.items import Attribute
 from ddcf_core.replies import IntentWeight, ListedItem, Mention
 
@@ -127,8 +128,28 @@ class RatingScale(TypedDict):
     like: float
 
 
+class TrainingRun(TypedDict):
+    at: datetime
+    outcome: Outcome
+    detail: str
+
+
+class Training(TypedDict):
+    """A run that finds nothing new is a success. `every` is in seconds, and null without a schedule."""
+
+    last_success: datetime | None
+    last_run: TrainingRun | None
+    every: float | None
+
+
 class Models(TypedDict):
+    """`serving` differs from `active` while that is being loaded, or cannot be: `failure` then says why."""
+
     active: str | None
+    serving: str | None
+    failure: str | None
+    pinned: bool
+    training: Training
     scale: RatingScale | None
     models: list[ModelVersion]
 

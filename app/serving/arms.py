@@ -1,0 +1,66 @@
+"""The way of every list: to the arm of its user, if an experiment is running, and then to be counted."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from app.serving.cache import ProfileCache
+from app.serving.follower import Follower
+from app.serving.lists import ListQueue
+from app.serving.tally import Tally
+from app.serving.threads import Threads
+from ddcf_core.recommender import Ask, NoModelError
+from ddcf_core.replies import ItemList
+from ddcf_core.results.experiments import CONTROL, TEST, Experiment, token_of
+from ddcf_core.results.renumbering import Renumbering, steering
+
+
+class Arms:
+    def __init__(
+        self, active: Follower, tested: Follower, cache: ProfileCache, threads: Threads, tally: Tally
+    ) -> None:
+        self._active, self._tested, self._tally = active, tested, tally
+        self._control, self._test = (ListQueue(each, cache, threads) for each in (active, tested))
+        self._renumbering: Renumbering | None = None
+
+    async def answer(self, ask: Ask) -> ItemList:
+        """The list, with its id and arm."""
+        if ask.similar_to is not None:
+            self._tally.note_items([ask.similar_to])
+        # Answering catches up with the database. If an experiment began or ended meanwhile, answer again.
+        while True:
+            experiment = self._active.experiment
+            if experiment is None or ask.user_id is None or not await self._is_ready(experiment):
+                reply = await self._control.answer(ask)
+                if ask.user_id is None or self._active.experiment == experiment:
+                    return self._tally.stamp(ask, reply)
+                continue
+            token = token_of(experiment.id, ask.user_id)
+            arm = TEST if token < experiment.edge else CONTROL
+            found = await (self._in_test_arm(ask, experiment) if arm == TEST else self._control.answer(ask))
+            if found and self._active.experiment == experiment:
+                return self._tally.stamp(ask, found, arm, experiment.id, token)
+
+    async def _is_ready(self, experiment: Experiment) -> bool:
+        """While the model under test is not loaded, neither arm is counted."""
+        if experiment.tested_model not in (None, self._tested.serving):
+            await self._tested.catch_up()
+        return experiment.tested_model in (None, self._tested.serving)
+
+    async def _in_test_arm(self, ask: Ask, experiment: Experiment) -> ItemList | None:
+        """None if the experiment turns out to be over."""
+        if not experiment.tested_model:
+            return await self._control.answer(_trending(ask))
+        models = self._active.require().model, self._tested.require().model
+        if not (self._renumbering and self._renumbering.is_of(*models)):
+            self._renumbering = Renumbering(*models)
+        numbers, asked, reply = self._renumbering, steering(models[0], ask), None
+        with suppress(NoModelError):
+            reply = numbers.back(await self._test.answer(numbers.forth(ask, asked)), asked)
+        if self._tested.experiment != experiment:
+            await self._active.catch_up()
+        return reply
+
+
+def _trending(ask: Ask) -> Ask:
+    """Lists that start from items, not from the user, are the same in both arms."""
+    return ask if ask.similar_to is not None else replace(ask)

@@ -1,0 +1,51 @@
+"""Clients know the active model's intents, so a model under test is asked, and answers, in those numbers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ddcf_core.model.lineage import locate, pin
+from ddcf_core.model.tables import Model
+from ddcf_core.recommender import Ask
+from ddcf_core.replies import ItemList, heaviest_first
+from ddcf_core.strategies import check_weights
+
+
+def steering(active: Model, ask: Ask) -> dict[int, float]:
+    """The intents that are asked for, if any. Raises InputError."""
+    weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
+    return {} if weights is None else check_weights(active, weights)
+
+
+class Renumbering:
+    def __init__(self, active: Model, tested: Model) -> None:
+        self._ids = active.id, tested.id
+        self._forth = [locate(tested, pin(active, k)) for k in range(active.channels)]
+        self._back = [locate(active, pin(tested, k)) for k in range(tested.channels)]
+
+    def is_of(self, active: Model, tested: Model) -> bool:
+        return self._ids == (active.id, tested.id)
+
+    def forth(self, ask: Ask, asked: Mapping[int, float]) -> Ask:
+        weights = _added((self._forth[intent], weight) for intent, weight in asked.items())
+        if ask.intent is not None:
+            return replace(ask, intent=self._forth[ask.intent])
+        return replace(ask, weights=weights) if weights else ask
+
+    def back(self, reply: ItemList, asked: Mapping[int, float]) -> ItemList:
+        """Intents that were asked for keep their numbers, also where the models split them differently."""
+        numbers = dict(enumerate(self._back)) | {self._forth[k]: k for k in [*asked][::-1]}
+        weights = _added((numbers[part["intent"]], part["weight"]) for part in reply["intents"])
+        reply["intents"] = heaviest_first(asked or weights)
+        page: Any = reply
+        rows = page.get("rows", [])
+        for entry in (*rows, *(item for listed in (page, *rows) for item in listed.get("items", ()))):
+            entry["intent"] = numbers.get(entry["intent"])
+        return reply
+
+
+def _added(parts: Iterable[tuple[int, float]]) -> dict[int, float]:
+    weights: dict[int, float] = {}
+    for intent, weight in parts:
+        weights[intent] = weights.get(intent, 0) + weight
+    return weights
