@@ -43,9 +43,12 @@ def _training(reports: Reports) -> list[Metric]:
     training = reports.training()
     success, run = training["last_success"], training["last_run"]
     gauges = {
-        "last_success_timestamp_seconds": ("When a run last ended well", success and success.timestamp()),
+        "last_success_timestamp_seconds": (
+            "When a run last ended well",
+            success.timestamp() if success else None,
+        ),
         "interval_seconds": ("The pause between scheduled runs", training["every"]),
-        "failing": ("1 if the last run failed or was held back", run and run["at"] != success),
+        "failing": ("1 if the last run failed or was held back", run["at"] != success if run else None),
     }
     return [
         GaugeMetricFamily(f"ddcf_training_{name}", text, value=value)

@@ -17,6 +17,7 @@ OPEN = {"/healthz", "/readyz"}
 QUESTIONS = {("post", "/recommendations"), ("post", "/users/{user_id}/intent-mix")}
 BODIES = {
     "/ratings": {"ratings": []},
+    "/experiments": {"model": "trending"},
     "/events": {"events": []},
     "/items": {"items": []},
     "/users/{user_id}/merge": {"from": "2"},

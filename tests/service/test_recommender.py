@@ -1,5 +1,7 @@
 """The door from Python."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from ddcf_core.errors import InputError
@@ -23,7 +25,8 @@ def test_python_gets_what_the_service_gives(trained, recommender):
             (get("/items/5/similar?user=1"), Ask("1", similar_to="5")),
             (post("/users/3/intent-mix", json={"weights": {"2": 1}}), Ask("3", weights={2: 1})),
         ]
-    assert [recommender.recommend_all([ask])[0] for _, ask in pairs] == [ok(reply) for reply, _ in pairs]
+    for reply, ask in pairs:
+        assert recommender.recommend_all([ask])[0] | {"list_id": ANY, "arm": None} == ok(reply)
 
 
 def test_histories_need_no_store_and_mix_with_other_asks(recommender):

@@ -65,7 +65,9 @@ def test_a_users_intents_show_the_ratings_behind_them(client, http):
 def test_a_forgotten_user_looks_like_one_who_never_came(client, http):
     def everything(user):
         routes = ("recommendations", "intents", "ratings", "events", "intent-mix")
-        return [http.get(f"/users/{user}/{route}").json() | {"user_id": None} for route in routes]
+        return [
+            http.get(f"/users/{user}/{route}").json() | {"user_id": None, "list_id": None} for route in routes
+        ]
 
     client.ids("saved mix", "77")
     assert client.ratings("77")
@@ -96,7 +98,7 @@ def test_the_newest_rating_stands_however_its_time_is_written(client, http):
 def test_a_visitors_newest_rating_stands_and_nothing_is_stored(http):
     def visit(*ratings):
         rows = [{"item_id": item, "rating": value, "timestamp": time} for item, value, time in ratings]
-        return ok(http.post("/recommendations", json={"ratings": rows}))
+        return ok(http.post("/recommendations", json={"ratings": rows})) | {"list_id": None}
 
     assert visit(("1", 5, 20), ("1", 1, 10), ("unheard of", 5, 5)) == visit(("1", 5, 20))
     assert visit()["strategy"] == "popular"
@@ -175,7 +177,7 @@ def test_before_the_first_model_lists_give_a_hint_and_writes_work(ddcf):
         ok(http.put("/users/1/ratings/a", json={"rating": 70}))
         ok(http.patch("/items/a", json={"title": "A"}))
         assert ok(http.get("/users/1/ratings"))["ratings"][0]["title"] == "A"
-        assert ok(http.get("/models")) == {"active": None, "scale": None, "models": []}
+        assert not any(ok(http.get("/models"))[field] for field in ("active", "serving", "scale", "models"))
 
 
 def test_swagger_ui_is_served_from_here(http):

@@ -77,7 +77,7 @@ def test_requests_of_one_turn_share_their_reads_and_a_second_worker_uses_redis(
             await service.follower.catch_up()
             reads = [count_calls(monkeypatch, service.store, name) for name in ("revisions", "users")]
             replies = await asyncio.gather(*(ask(service, str(user)) for user in range(1, 21)))
-        return replies, [len(calls) for calls in reads]
+        return [reply | {"list_id": None} for reply in replies], [len(calls) for calls in reads]
 
     with deployment.serve() as service:
         service.http.post("/users/1/intent-mix", json={"weights": {"0": 2, "1": 1}, "save": True})
