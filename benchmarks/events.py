@@ -142,9 +142,7 @@ def manners(data: Path) -> None:
         for item in model.item_ids[:100]
     )
     junk = sum(not rare.isdisjoint(top(door, history=visitor)) for visitor in visitors)
-    print(
-        f"\nFor {junk} of online-retail's 100 best sellers, a visitor's list holds an item of five buyers or fewer."
-    )
+    print(f"\nFor {junk} of online-retail's 100 best sellers, a list holds an item of up to five buyers.")
 
 
 if __name__ == "__main__":

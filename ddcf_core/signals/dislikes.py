@@ -40,7 +40,9 @@ class Dislikes(Signal):
         for user in np.unique(users[counted]).tolist():
             own = np.flatnonzero(counted & (users == user))[:MOST_REJECTIONS]
             alike = model.scene.channels.similarities(histories.items[rows[own]].tolist())
-            nearest = np.array([top(row, np.full(len(row), True), NEAREST + 1) for row in alike])
+            others = np.full(model.size, True)
+            others[histories.items_of(user)] = False
+            nearest = np.array([top(row, others, NEAREST) for row in alike])
             notes[user] = np.dstack(np.broadcast_arrays(nearest, force[own, None])).astype(np.float32).ravel()
         return notes
 
