@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,6 +45,7 @@ def train_model(
     fresh: bool = False,
     catalogue: Sequence[Item] = (),
     checkpoint: Path | None = None,
+    show_trial: Callable[[Model], object] = lambda _: None,
 ) -> Model:
     """Learn from the whole log. Channels start from the previous model's, unless `fresh`.
 
@@ -60,6 +61,7 @@ def train_model(
         return learn(dataset, held, config, True, previous, fresh, checkpoint)
     trial = learn(dataset, held, config, False, checkpoint=checkpoint)
     trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
+    show_trial(trial)
     dataset = replace(Dataset.of(log, dataset.kinds, catalogue), text_model=text_model)
     held, checkpoint = (
         np.full(len(dataset.histories.items), False),

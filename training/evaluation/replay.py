@@ -51,7 +51,7 @@ def cut_of(log: Log) -> float | None:
         if len(later) <= 2 * NEWEST_SHARE * len(own):
             return (
                 cut
-                if len(np.unique(_visits(own.users[later], own.lasts[later])[1])) >= LEAST_VISITS
+                if len(np.unique(visits_of(own.users[later], own.lasts[later])[1])) >= LEAST_VISITS
                 else None
             )
     return None
@@ -79,7 +79,7 @@ class Replay:
         later = log.take(log.lasts >= cut)
         taking = np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[later.kind]
         later = later.take(taking)
-        users, starts, visit_of = _visits(later.users, later.lasts)
+        users, starts, visit_of = visits_of(later.users, later.lasts)
 
         bounds = starts_of(np.bincount(log.users))
         chosen = np.random.default_rng(0).permutation(len(users))[
@@ -132,7 +132,7 @@ class Replay:
             yield Visit(scene, news, profile, past, existing, self.wanted.items[own], self.again[own])
 
 
-def _visits(users: Ints, times: Floats) -> tuple[Ints, Floats, Ints]:
+def visits_of(users: Ints, times: Floats) -> tuple[Ints, Floats, Ints]:
     """Each visit's user and start, and the visit of each row."""
     keys, visit_of = np.unique(users.astype(np.int64) << 32 | (times // DAY).astype(int), return_inverse=True)
     starts = np.full(len(keys), np.inf)
