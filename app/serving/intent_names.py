@@ -6,6 +6,7 @@ from cachetools import LRUCache, cached
 
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Store
+from ddcf_core.items import Item
 from ddcf_core.model.names import name_intents
 
 
@@ -16,7 +17,8 @@ def intent_names(store: Store, catalogue: Catalogue) -> list[str]:
 
 @cached(LRUCache(1), key=lambda catalogue: (catalogue.model.id, catalogue.revision), lock=Lock())
 def _automatic(catalogue: Catalogue) -> list[str]:
-    size = len(catalogue.model.item_ids)
-    listed = zip(catalogue.titles[:size], catalogue.allowed()[:size].tolist(), strict=True)
-    titles = [title if title and visible else "" for title, visible in listed]
-    return name_intents(catalogue.model, titles, catalogue.categories[:size])
+    def describe(at: int) -> Item:
+        hidden = not catalogue.allowed()[at]
+        return Item(catalogue.ids[at], catalogue.titles[at] or "", catalogue.categories[at], hidden)
+
+    return name_intents(catalogue.model, describe)

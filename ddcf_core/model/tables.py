@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ddcf_core.signals.base import Signal
 
 FORMAT_VERSION = 2
+LEADERS = 30  # An intent is named after this many of its items.
 EVEN_TRUST = 60  # visits
 
 Blend = dict[str, float]  # each term's weight
@@ -95,6 +96,14 @@ class Tables(NamedTuple):
     preference: Encoder
 
 
+class Together(NamedTuple):
+    """For each item, also those outside the model, sparse links to what is taken with it."""
+
+    starts: Ints  # [catalogue + 1]
+    targets: Ints
+    strengths: Floats
+
+
 class Typical(NamedTuple):
     """The mean item, which stands in for any outside the model."""
 
@@ -113,6 +122,7 @@ class Model:
     outside_ids: Sequence[
         str
     ] = ()  # Items that only some signals know. Their positions follow the model's own.
+    together: Together | None = None
 
     def described(self, **fields: object) -> Self:
         """The same tables, with some fields of the manifest replaced."""
@@ -175,6 +185,17 @@ class Model:
     def members(self) -> list[Ints]:
         """Each channel's own items."""
         return [np.flatnonzero(self.item_intents == channel) for channel in range(self.channels)]
+
+    @cached_property
+    def leaders(self) -> list[list[int]]:
+        """Each channel's most liked items or, if it is no item's main one, those nearest to it."""
+        ranked = (
+            own[np.argsort(-self.tables.likes[own], kind="stable")]
+            if len(own)
+            else np.argsort(-self.tables.phi[:, channel], kind="stable")
+            for channel, own in enumerate(self.members)
+        )
+        return [items[:LEADERS].tolist() for items in ranked]
 
     @cached_property
     def blends(self) -> Blends:

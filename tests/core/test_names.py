@@ -5,25 +5,30 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.artifact import load
+from ddcf_core.items import Item
 from ddcf_core.model.names import name_intents
 from ddcf_core.model.tables import Model
 from training import sample
 
 
 def names_of(items, channels=None):
-    """Items are (intent, title, categories), the most liked first. Their ids count from 100."""
-    intents, titles, categories = zip(*items, strict=True)
+    """Items are (intent, title, categories, attributes?), the most liked first. Their ids count from 100."""
+    intents = [intent for intent, *_ in items]
     phi = np.eye(channels or max(intents) + 1, dtype=np.float32)[list(intents)]
     tables = SimpleNamespace(phi=phi, likes=np.arange(len(items), 0, -1, dtype=np.float32))
     model = Model(None, [], [str(100 + at) for at in range(len(items))], tables, [])
-    return name_intents(model, titles, categories)
+    described = [
+        Item(item_id, title, tuple(categories), attributes=dict(*attributes))
+        for item_id, (_, title, categories, *attributes) in zip(model.item_ids, items, strict=True)
+    ]
+    return name_intents(model, described.__getitem__)
 
 
 def test_the_sample_gets_the_names_of_its_planted_themes(trained):
     with trained.store() as store:
         model = load(trained.settings.models / store.active_model())
         items = [store.item(item_id) for item_id in model.item_ids]
-    names = name_intents(model, [item.title for item in items], [item.categories for item in items])
+    names = name_intents(model, items.__getitem__)
     assert sorted(names) == sorted(sample.THEMES)
 
 
@@ -40,12 +45,32 @@ def test_a_rare_category_loses_to_a_common_one_despite_its_lift():
 def test_a_second_category_counts_unless_it_is_a_subdivision():
     crime = [(0, "Heat", ["Crime", "Heist"]), (0, "Clue", ["Crime"])]
     space = [(1, "Solaris", ["Sci-Fi"]), (1, "Alien", ["Horror", "Sci-Fi"]), (1, "Scream", ["Horror"])]
-    assert names_of(crime + space) == ["Crime", "Horror & Sci-Fi, like Alien"]
+    assert names_of(crime + space) == ["Crime", "Sci-Fi & Horror"]
 
 
 def test_titles_tell_apart_intents_of_one_category():
     items = [(0, "Big Lebowski, The (1998)", ["Comedy"]), (1, "Duck Soup", ["Comedy"]), (2, "It", ["Horror"])]
     assert names_of(items) == ["Comedy, like The Big Lebowski", "Comedy, like Duck Soup", "Horror"]
+
+
+def test_a_category_of_the_lesser_items_does_not_name_the_leading_ones():
+    leading = [(0, "Matrix, The (1999)", ["Sci-Fi"]), (0, "Alien", ["Sci-Fi"]), (0, "Brazil", ["Sci-Fi"])]
+    lesser = [(0, str(at), ["Comedy"] * (at % 3 > 0)) for at in range(27)]
+    assert "Sci-Fi" in names_of(leading + lesser + [(1, "Shane", ["Western"])] * 9)[0]
+    assert names_of(leading[:1] + lesser + [(1, "Shane", ["Western"])] * 9)[0] == "Like The Matrix"
+
+
+def test_words_name_a_shop_without_categories():
+    colours = ["RED", "BLUE", "PINK", "IVORY"]
+    things = ["HOT WATER BOTTLE", "SET OF 3 METAL SIGNS", "THE BAG"]
+    items = [(at, f"VINTAGE {colour} {thing}", []) for at, thing in enumerate(things) for colour in colours]
+    assert names_of(items) == ["Hot Water Bottle", "Metal Signs", "Bag"]
+
+
+def test_attributes_name_an_intent_but_price_and_stock_do_not():
+    kinds = [{"brand": "Acme"}, {"gluten_free": True}, {"size": ["XL"]}, {"in_stock": True, "price": 3}]
+    items = [(at, "It", [], attributes) for at, attributes in enumerate(kinds)] * 4
+    assert names_of(items) == ["Acme", "Gluten free", "Size XL", "Like It"]
 
 
 def test_long_titles_are_shortened():
