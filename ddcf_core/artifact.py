@@ -15,7 +15,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from ddcf_core.errors import ArtifactError
-from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tables
+from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tables, Together
 from ddcf_core.signals import SIGNALS
 
 MANIFEST = "manifest.json"
@@ -28,10 +28,10 @@ FORMAT_1_FILES = {"taste.factors": "taste"}
 
 def arrays(model: Model) -> Iterator[tuple[str, NDArray[Any]]]:
     """Every array with its file name."""
-    for name, table in model.tables._asdict().items():
-        if isinstance(table, Encoder):
+    for name, table in (model.tables._asdict() | {"together": model.together}).items():
+        if isinstance(table, Encoder | Together):
             yield from ((f"{name}.{part}.npy", array) for part, array in table._asdict().items())
-        else:
+        elif table is not None:
             yield f"{name}.npy", table
     for signal in model.signals:
         yield from ((f"{signal.name}.{part}.npy", getattr(signal, part)) for part in signal.stored())
@@ -93,8 +93,8 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
         return np.asarray(np.load(copy, mmap_mode="r", allow_pickle=False))
 
     def table(name: str, kind: Any = None) -> Any:
-        if kind is Encoder:
-            return Encoder(*(table(f"{name}.{part}") for part in Encoder._fields))
+        if kind in (Encoder, Together):
+            return kind(*(table(f"{name}.{part}") for part in kind._fields))
         name = FORMAT_1_FILES.get(name, name) if manifest.format_version == 1 else name
         return array(f"{name}.npy")
 
@@ -105,9 +105,10 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
             for kind in SIGNALS
             if kind.terms.keys() & manifest.scoring.blend
         ]
+        together = table("together", Together) if "together.starts.npy" in manifest.checksums else None
     user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json")) for kind in ("user", "item"))
     outside_ids = orjson.loads(checked(OUTSIDE_IDS)) if manifest.format_version > 1 else ()
-    model = Model(manifest, user_ids, item_ids, tables, signals, outside_ids)
+    model = Model(manifest, user_ids, item_ids, tables, signals, outside_ids, together)
     if broken := non_finite(model):
         raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
     return model

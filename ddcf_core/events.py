@@ -162,8 +162,8 @@ class Log:
         all_ = _joined(rows or [Events.of([])])
         columns = all_.users, all_.items, all_.kind, all_.quantities.astype(np.float32)
         days, orders = np.ones(len(all_), np.int32), np.pad(orders, (0, len(all_) - len(orders)))
-        vocabularies = all_.user_ids, all_.item_ids, all_.kinds
-        return cls(*vocabularies, *columns, days, all_.times, all_.times, orders=orders).in_order()
+        log = cls(all_.user_ids, all_.item_ids, all_.kinds, *columns, days, all_.times, all_.times)
+        return replace(log, orders=orders).in_order()
 
 
 def order_keys(order_ids: Iterable[str | None]) -> Ints:

@@ -28,7 +28,7 @@ from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import channels_in_use
 from training.evaluation.replay import Replay, cut_of
 from training.kinds import weighed
-from training.signals import with_signals
+from training.signals import together, with_signals
 from training.signals.trends import clock_of
 from training.text_models import text_model_for
 
@@ -58,7 +58,7 @@ def train_model(
     dataset = replace(dataset, text_model=text_model)
     held = dataset.hold_out(config.recency and dataset.ordered, config.seed)
     if cut is None:
-        return learn(dataset, held, config, True, previous, fresh, checkpoint)
+        return _with_baskets(learn(dataset, held, config, True, previous, fresh, checkpoint), dataset)
     trial = learn(dataset, held, config, False, checkpoint=checkpoint)
     trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
     show_trial(trial)
@@ -67,7 +67,11 @@ def train_model(
         np.full(len(dataset.histories.items), False),
         checkpoint and checkpoint.with_suffix(".2.pt"),
     )
-    return learn(dataset, held, config, False, previous, fresh, checkpoint, trial)
+    return _with_baskets(learn(dataset, held, config, False, previous, fresh, checkpoint, trial), dataset)
+
+
+def _with_baskets(model: Model, dataset: Dataset) -> Model:
+    return replace(model, together=together.learn(dataset))
 
 
 def learn(
