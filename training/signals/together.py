@@ -78,7 +78,7 @@ def baskets_of(dataset: Dataset) -> csr_array:
     lines = log.take(keys > 0)
     columns = np.array([keys[keys > 0], lines.users, lines.lasts // DAY], np.int64)
     order = np.lexsort(columns)
-    orders = _matrix(lines.take(order), np.diff(columns[:, order], prepend=-2).any(axis=0))
+    orders = _matrix(lines.take(order), abs(np.diff(columns[:, order], prepend=-2)).sum(axis=0) > 0)
     if orders.nnz >= ENOUGH_LINES or not dataset.ordered:
         return orders
     own = log.take(log.users != GUEST)
