@@ -11,7 +11,25 @@ local function blend(user)
   return wrk.format("GET", "/users/" .. user .. "/recommendations?exclude=" .. any(items))
 end
 
+-- A fifth each of events, together and rank; the rest are lists under a price.
+local function shop(filtered)
+  local turn, user = math.random(5), any(users)
+  if turn == 1 then
+    local body = string.format('{"events":[{"user_id":"%s","item_id":"%s","kind":"purchase"}]}', user, (any(items):gsub("%%20", " ")))
+    return wrk.format("POST", "/events", json, body)
+  elseif turn == 2 then
+    return wrk.format("GET", "/items/" .. any(items) .. "/together")
+  elseif turn == 3 then
+    local first = math.random(#items - 50)
+    local body = '{"item_ids":["' .. table.concat(items, '","', first, first + 49):gsub("%%20", " ") .. '"]}'
+    return wrk.format("POST", "/users/" .. user .. "/rank", json, body)
+  end
+  return wrk.format("GET", "/users/" .. user .. filtered .. math.random(2, 10))
+end
+
 local kinds = {
+  shop = function() return shop("/recommendations?filter=price%3C") end,
+  ["peer shop"] = function() return shop("/cheap?below=") end,
   blend = function() return blend(any(users)) end,
   first = function()  -- Each user once, so that no cache of the worker's can help.
     sent = sent + 1

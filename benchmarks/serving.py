@@ -63,23 +63,27 @@ def medians(rows: list[Row]) -> dict[str, Row]:
 class Bench:
     folder: Path
     seconds: int
+    shop: bool = False  # Its items have prices.
     script_arguments: list[object] = field(default_factory=list)
     loads: list[Load] = field(default_factory=list)
     footprints: list[Footprint] = field(default_factory=list)
 
     def prepare(self, deployment: Any) -> None:
         with deployment.store() as store:
-            ratings, model = store.load_ratings(), load(deployment.settings.models / store.active_model())
-        serving_peer.prepare(
-            ratings, model.tables.v.shape[1] + model.manifest.settings["taste_factors"], self.folder
-        )
+            ratings, model = store.load_log(), load(deployment.settings.models / store.active_model())
+            prices = {
+                item.id: item.attributes["price"] for item in store.items()[1] if "price" in item.attributes
+            }
+        factors = model.tables.v.shape[1] + model.manifest.settings["taste_factors"]
+        serving_peer.prepare(ratings, prices, factors, self.folder)
+        self.shop = bool(prices)
         # Only the model's items, for the rest have no similar ones to compute.
         for name, ids in (("users", ratings.user_ids), ("items", model.item_ids)):
             shuffled = random.Random(0).sample(list(ids), len(ids))
             (self.folder / f"{name}.txt").write_text("".join(f"{quote(id, safe='')}\n" for id in shuffled))
         self.script_arguments = [self.folder, model.channels, model.scale.high]
         sizes = len(ratings), len(ratings.user_ids), len(ratings.item_ids), len(model.item_ids)
-        click.echo("{:,} ratings, {:,} users, {:,} items ({:,} in the model)".format(*sizes), err=True)
+        click.echo("{:,} rows, {:,} users, {:,} items ({:,} in the model)".format(*sizes), err=True)
 
     @contextmanager
     def running(self, name: str, server: Any) -> Iterator[Any]:
@@ -113,6 +117,8 @@ class Bench:
         with self.running("peer", server):
             self.measure("peer", server)
             self.measure("peer, one at a time", server, connections=1)
+            if self.shop:
+                self.measure("peer, a shop's mix", server, "peer shop")
 
     def embedded(self, deployment: Any, scratch: Path) -> None:
         with self.running("default settings", deployment.copy(scratch / "home").serve()) as server:
@@ -122,7 +128,9 @@ class Bench:
             self.measure("mix", server, "mix")
             self.measure("similar items", server, "similar")
             self.measure("one at a time", server, connections=1)
-            self.measure("10% writes", server, "writes")
+            self.measure(
+                *(("a shop's mix", server, "shop") if self.shop else ("10% writes", server, "writes"))
+            )
 
     def redis(self, deployment: Any, scratch: Path) -> None:
         with Redis(scratch) as redis:
@@ -146,7 +154,7 @@ class Bench:
         by_name = medians(self.loads)
         heading(["Load", "Requests/s", "× peer", "× blended", "p50 ms", "p99 ms", "Server CPU µs"])
         for name, rate, p50, p99, cpu in by_name.values():
-            peer = by_name["peer, one at a time" if name.endswith("one at a time") else "peer"]
+            peer = by_name.get(f"peer, {name.removeprefix('peer, ')}", by_name["peer"])
             steered = name in ("single intent", "mix", "similar items")
             share = f"{rate / by_name['blended'].per_second:.2f}" if steered else ""
             ratio = rate / peer.per_second
@@ -161,9 +169,7 @@ def _cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-@click.command(
-    help=f"{__doc__}\nSOURCE is a ratings file to train on, or a trained home, which is not changed."
-)
+@click.command(help=f"{__doc__}\nSOURCE is a file to train on, or a trained home, which is not changed.")
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.option("--seconds", default=4, show_default=True, help="The length of each load.")
 @click.option("--rounds", default=5, show_default=True)

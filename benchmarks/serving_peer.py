@@ -4,10 +4,15 @@ python -m benchmarks.serving_peer FOLDER PORT
 """
 
 import gc
+import sqlite3
 import sys
+import time
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import orjson
 import scipy.sparse
 import uvicorn
@@ -15,38 +20,84 @@ from fastapi import FastAPI, Query
 from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
-from ddcf_core.ratings import Ratings
+from ddcf_core.events import GUEST, Log
 
 
-def prepare(ratings: Ratings, dimensions: int, folder: Path) -> None:
+def prepare(log: Log, prices: Mapping[str, Any], dimensions: int, folder: Path) -> None:
     """Serving costs the same however good the factors are, so the fit is short."""
-    rated = scipy.sparse.csr_matrix(([1.0] * len(ratings), (ratings.users, ratings.items)), dtype="float32")
+    log, shape = log.take(log.users != GUEST), (len(log.user_ids), len(log.item_ids))
+    rated = scipy.sparse.csr_matrix((np.ones(len(log), np.float32), (log.users, log.items)), shape).sign()
+    np.save(folder / "prices.npy", np.array([prices.get(item) for item in log.item_ids], float))
     with threadpool_limits(1, "blas"):
         als = AlternatingLeastSquares(factors=dimensions, iterations=2, random_state=0)
         als.fit(rated, show_progress=False)
     als.save(folder / "als.npz")
     scipy.sparse.save_npz(folder / "rated.npz", rated, compressed=False)
-    (folder / "ids.json").write_bytes(orjson.dumps([ratings.user_ids, ratings.item_ids]))
+    (folder / "ids.json").write_bytes(orjson.dumps([log.user_ids, log.item_ids]))
 
 
 def create_app(folder: Path) -> FastAPI:
+    threadpool_limits(1, "blas")
     als = AlternatingLeastSquares.load(folder / "als.npz")
+    als.num_threads = 1
     rated = scipy.sparse.load_npz(folder / "rated.npz")
     user_ids, item_ids = orjson.loads((folder / "ids.json").read_bytes())
     users, items = ({name: index for index, name in enumerate(ids)} for ids in (user_ids, item_ids))
-    app = FastAPI()
+    prices, app = np.load(folder / "prices.npy"), FastAPI()
+    database = sqlite3.connect(folder / f"events-{time.time_ns()}.db", isolation_level=None)
+    # Less durable than the product, which waits for the disk before it answers.
+    database.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE events (u, i, kind, at)"
+    )
+    histories: dict[int, Any] = {}  # of the users with live events
+
+    @cache
+    def dearer(limit: float) -> Any:
+        return np.flatnonzero(~(prices < limit))
+
+    def reply(best: Any, scores: Any, **subject: str) -> dict[str, Any]:
+        listed = zip(best.tolist(), scores.tolist(), strict=True)
+        return subject | {"items": [{"item_id": item_ids[i], "score": score} for i, score in listed]}
 
     @app.get("/users/{user_id}/recommendations")
     async def recommend(
         user_id: str, n: int = 10, exclude: Annotated[list[str] | None, Query()] = None
     ) -> dict[str, Any]:
         user, unwanted = users[user_id], [items[item] for item in exclude or () if item in items]
-        best, scores = als.recommend(user, rated[user], N=n, filter_items=unwanted or None)
-        listed = zip(best.tolist(), scores.tolist(), strict=True)
-        return {
-            "user_id": user_id,
-            "items": [{"item_id": item_ids[i], "score": score} for i, score in listed],
-        }
+        return reply(*als.recommend(user, rated[user], N=n, filter_items=unwanted or None), user_id=user_id)
+
+    @app.get("/users/{user_id}/cheap")
+    async def filtered(user_id: str, below: float) -> dict[str, Any]:
+        user = users[user_id]
+        own = histories[user] if user in histories else rated[user]
+        return reply(*als.recommend(user, own, filter_items=dearer(below)), user_id=user_id)
+
+    @app.get("/items/{item_id}/together")
+    async def together(item_id: str) -> dict[str, Any]:
+        best, scores = als.similar_items(items[item_id], N=11)
+        return reply(best[1:], scores[1:], item_id=item_id)
+
+    @app.post("/users/{user_id}/rank")
+    async def rank(user_id: str, body: dict[str, list[str]]) -> dict[str, Any]:
+        among = np.array([items[item] for item in body["item_ids"]])
+        scores = als.item_factors[among] @ als.user_factors[users[user_id]]
+        order = np.argsort(-scores)
+        return reply(among[order], scores[order], user_id=user_id)
+
+    @app.post("/events")
+    async def record(body: dict[str, list[dict[str, str]]]) -> dict[str, int]:
+        for event in body["events"]:
+            database.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (*event.values(), time.time()))
+            user = users[event["user_id"]]
+            own = np.union1d(
+                histories[user].indices if user in histories else rated[user].indices,
+                [items[event["item_id"]]],
+            )
+            histories[user] = scipy.sparse.csr_matrix(
+                (np.ones(len(own), np.float32), own, [0, len(own)]), (1, len(items))
+            )
+            als.user_factors[user] = als.recalculate_user(user, histories[user])
+        return {"received": len(body["events"])}
 
     @app.get("/readyz")
     async def ready() -> None:
