@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 from click.testing import CliRunner
@@ -14,7 +15,6 @@ from app.cli import main
 from app.settings import Settings
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
-from ddcf_core.items import ItemEdit
 from harness.processes import Server, free_port
 
 DDCF = [sys.executable, "-m", "app"]
@@ -84,17 +84,14 @@ class Deployment:
         return Service(self, arguments, ready)
 
     def copy(self, home, **settings):
-        """A deployment with this one's ratings, items and models, to change at will."""
+        """A deployment with all that this one has stored, to change at will."""
         other = Deployment(home, **settings)
         if not other.settings.database_url:
             shutil.copytree(self.home, home)
             return other
-        shutil.copytree(self.settings.models, other.settings.models)
-        with self.store() as source, other.store() as target:
-            target.import_data([source.load_ratings()], [ItemEdit(*item[:4]) for item in source.items()[1]])
-            for record in reversed(source.models()):
-                target.add_model(record.id, record.users, record.items, record.metrics, record.rejected)
-            target.activate_model(source.active_model())
+        with TemporaryDirectory() as folder:
+            self.run("backup", Path(folder, "backup"))
+            other.run("restore", Path(folder, "backup"))
         return other
 
 

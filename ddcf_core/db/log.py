@@ -12,7 +12,6 @@ from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, packed, u
 from ddcf_core.db.news import RATED_AT, listen
 from ddcf_core.db.users import SUMS, THEIR_RATINGS
 from ddcf_core.events import GUEST, RATING, Log, order_keys
-from ddcf_core.ratings import Ratings
 
 RECENT_EVENTS = 2_000_000  # Older ones are summed up, so that memory does not follow the log's length.
 
@@ -103,11 +102,3 @@ class LogQueries(Queries):
         log = rows.log(since / MICROSECONDS if since else -math.inf, news)
         del rows
         return log.in_order()
-
-    def load_ratings(self) -> Ratings:
-        """Every rating as of one moment. The same ratings give the same arrays, in either database."""
-        rows = Rows()
-        with self._db.snapshot() as session:
-            rows.read(session, RATINGS)
-        log = rows.log()
-        return Ratings(log.user_ids, log.item_ids, log.users, log.items, log.amounts, log.lasts)

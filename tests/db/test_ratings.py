@@ -94,9 +94,9 @@ def test_training_gets_only_what_has_ratings(store):
         [[Rating("b", "y", 2.5, 7), Rating("a", "z", 0, 5), Rating("a", "y", 4, 6), Rating("c", "x", 1)]]
     )
     store.delete_rating("c", "x")
-    table = store.load_ratings()
+    table = store.load_log()
     assert (table.user_ids, table.item_ids) == (["a", "b"], ["y", "z"])
-    columns = [table.users, table.items, table.values, table.times]
+    columns = [table.users, table.items, table.amounts, table.lasts]
     assert [column.tolist() for column in columns] == [[0, 0, 1], [0, 1, 0], [4, 0, 2.5], [6, 5, 7]]
     assert [column.dtype for column in columns] == [np.int32, np.int32, np.float32, np.float64]
 
@@ -105,5 +105,5 @@ def test_threads_write_side_by_side(store):
     with ThreadPoolExecutor(8) as pool:
         changes = list(pool.map(lambda n: store.write([[Rating(str(n % 5), str(n // 5), 3)]]), range(80)))
     assert changes == [[1]] * 80
-    assert len(store.load_ratings()) == 80
+    assert len(store.load_log()) == 80
     assert len(store.items()[1]) == 16
