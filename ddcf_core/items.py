@@ -31,6 +31,7 @@ class Item(NamedTuple):
     description: str = ""
     attributes: Mapping[str, Attribute] = {}
     created_at: float | None = None  # Only if it was given.
+    added_at: float | None = None  # When it was first stored, unless that was before the first model.
 
     def edited(self, edit: ItemEdit) -> "Item":
         """The item after the edit, which also brings back a deleted one."""
@@ -43,6 +44,7 @@ class Item(NamedTuple):
             self.description if edit.description is None else edit.description,
             self._merged_attributes(edit),
             self.created_at if edit.created_at is None else edit.created_at or None,
+            self.added_at,
         )
 
     def differs_from(self, other: "Item") -> bool:

@@ -6,55 +6,31 @@ with Recommender.open("ddcf-data") as recommender:
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self
 
 from ddcf_core.artifact import load
+from ddcf_core.asks import Ask, Person
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Store, User
 from ddcf_core.errors import DDCFError, InputError
-from ddcf_core.lists.reasons import reasons
+from ddcf_core.lists.planning import query_for
+from ddcf_core.lists.query import Listing, Query
+from ddcf_core.lists.rows import rows_of
 from ddcf_core.model.mixes import located
-from ddcf_core.profiles import Profile, fold_in
-from ddcf_core.ratings import History
-from ddcf_core.replies import ItemList, listed, mention
-from ddcf_core.strategies import Listing, Query, Repeating, recommend
+from ddcf_core.model.names import name_intents
+from ddcf_core.profiles import fold_in
+from ddcf_core.replies import ItemList, ItemRow, RowPage, SimilarUsers, listed
+from ddcf_core.similar_users import similar_users
+from ddcf_core.strategies import recommend
 
-REPEATING = get_args(Repeating)
+__all__ = ["NO_MODEL", "Ask", "NoModelError", "Person", "Plan", "Recommender"]
+
 NO_MODEL = "There is no model yet. Run `ddcf train` with the same DDCF_HOME; a running server picks it up."
 
 
 class NoModelError(DDCFError):
     """Nothing can be recommended until a model is trained or repaired."""
-
-
-@dataclass(slots=True)
-class Ask:
-    """One list: for whom, of what kind, and the options that docs/api.md describes."""
-
-    user_id: str | None = None
-    history: History | None = None  # Stands in for what is stored of the user.
-    intent: int | None = None
-    weights: Mapping[int, float] | None = None
-    similar_to: str | None = None
-    n: int = 10
-    offset: int = 0
-    category: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    diversity: float = 0.0
-    explain: bool = False
-    repeats: Repeating = "auto"
-    cursor: str | None = None
-    scenario: str | None = None  # Only the service counts by it.
-
-
-class Person(NamedTuple):
-    """All that lists need of someone. It is true for one model and one revision of the user."""
-
-    profile: Profile
-    mix: dict[int, float] | None = None
-    revision: int = 0
 
 
 class Plan(NamedTuple):
@@ -90,6 +66,27 @@ class Recommender:
         """Many lists, which share their reads and their matrix products."""
         return self.answer(self.plan_all(asks))
 
+    def rows(self, user_id: str | None = None, rows: int = 5, **options: Any) -> RowPage:
+        """A home page: titled lists with no item twice."""
+        if rows < 1:
+            raise InputError("Ask for one row or more.")
+        return self.page(*self.plan_all([Ask(user_id, rows=rows, **options)]))
+
+    def similar_users(self, user_id: str, n: int = 10, offset: int = 0) -> SimilarUsers:
+        """The users whose present histories are most like this user's."""
+        found = similar_users(self.model, self.store, user_id)[offset : offset + n] if self.store else []
+        return {
+            "user_id": user_id,
+            "model": self.model.id,
+            "users": [{"user_id": other, "score": round(score, 4)} for other, score in found],
+        }
+
+    def intent_names(self) -> list[str]:
+        """A given name where there is one, else one made from the items."""
+        made = self.catalogue.shelf.keep(name_intents, lambda: name_intents(self.model, self.catalogue.item))
+        given = self.store.intent_names() if self.store else {}
+        return [given.get(key, name) for key, name in zip(self.model.intent_keys, made, strict=True)]
+
     # The steps, for callers that keep people between calls or want positions instead of replies.
 
     def people(self, users: Mapping[str, User]) -> dict[str, Person]:
@@ -112,26 +109,7 @@ class Recommender:
 
     def plan(self, ask: Ask, person: Person | None = None) -> Plan:
         """Check the ask, and put it in the model's terms. Raises InputError."""
-        if ask.n < 1 or ask.offset < 0 or not 0 <= ask.diversity <= 1:
-            raise InputError("Give an n from 1, an offset from 0 and a diversity from 0 to 1.")
-        if ask.repeats not in REPEATING:
-            raise InputError(f"Give one of {', '.join(REPEATING)} for repeats.")
-        weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
-        if person and weights is None and ask.similar_to is None:
-            weights = person.mix
-        query = self.catalogue.query(
-            person.profile if person else None,
-            weights,
-            similar_to=ask.similar_to,
-            n=ask.n,
-            offset=ask.offset,
-            categories=_several(ask.category),
-            exclude=_several(ask.exclude),
-            diversity=ask.diversity,
-            repeats=ask.repeats,
-            cursor=ask.cursor,
-        )
-        return Plan(ask, query)
+        return Plan(ask, query_for(self.catalogue, ask, person))
 
     def rank(self, plans: Sequence[Plan]) -> list[Listing]:
         """The lists as positions in the catalogue, with exact scores."""
@@ -141,27 +119,31 @@ class Recommender:
         """The lists as replies."""
         return [self._reply(*plan, listing) for plan, listing in zip(plans, self.rank(plans), strict=True)]
 
+    def page(self, plan: Plan) -> RowPage:
+        """The reply to an ask for rows."""
+        ask, catalogue = plan.ask, self.catalogue
+        rows: list[ItemRow] = [
+            {
+                "title": row.title,
+                "strategy": listing.strategy,
+                "intent": row.intent,
+                "items": listed(catalogue, row.query, listing, ask.explain),
+            }
+            for row, listing in rows_of(catalogue, ask, plan.query, self.intent_names())
+        ]
+        return {"user_id": ask.user_id, "model": self.model.id, "strategy": "rows", "rows": rows}
+
     def _reply(self, ask: Ask, query: Query, listing: Listing) -> ItemList:
-        items = listed(self.catalogue, listing)
-        if ask.explain:
-            found = reasons(self.model, query, listing.items, self.catalogue.name)
-            for item, (signal, text, because) in zip(items, found, strict=True):
-                item["because"] = [mention(self.catalogue, at) for at in because]
-                item["reason"] = {"signal": signal, "text": text}
         mix_of_one = listing.strategy == "single_intent" and ask.intent is None
+        passed = listing.passed
         reply: ItemList = {
             "user_id": ask.user_id,
             "model": self.model.id,
             "strategy": "intent_mix" if mix_of_one else listing.strategy,
             "intents": [{"intent": intent, "weight": weight} for intent, weight in listing.intents],
-            "items": items,
-            "next": self.catalogue.cursor_after(query, listing),
+            "items": listed(self.catalogue, query, listing, ask.explain),
+            "next": None if passed is None else query.cursor.after(self.catalogue.keys.take(passed)),
         }
-        if ask.similar_to is not None:
-            reply["item_id"] = ask.similar_to
+        if (anchor := ask.similar_to or ask.together_with) is not None:
+            reply["item_id"] = anchor
         return reply
-
-
-def _several(names: Sequence[str]) -> Sequence[str]:
-    """A lone name is one name, not its letters."""
-    return [names] if isinstance(names, str) else names

@@ -6,7 +6,8 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.strategies import Listing
+from ddcf_core.lists.query import Listing, Query
+from ddcf_core.lists.reasons import UNKNOWN, reasons
 
 
 class Mention(TypedDict):
@@ -27,15 +28,18 @@ class Reason(TypedDict):
 class ListedItem(Mention):
     score: float
     intent: int | None
+    promoted: NotRequired[bool]
     because: NotRequired[list[Mention]]
     reason: NotRequired[Reason]
 
 
 class ItemList(TypedDict):
-    """`strategy` is weighted_average, single_intent, intent_mix, similar or popular."""
+    """`strategy` is weighted_average, single_intent, intent_mix, popular, similar, together, ranked,
+    trending or new.
+    """
 
     user_id: str | None
-    item_id: NotRequired[str]  # Only for similar items.
+    item_id: NotRequired[str]  # Only for similar items and those taken together.
     model: str
     strategy: str
     intents: list[IntentWeight]
@@ -45,12 +49,41 @@ class ItemList(TypedDict):
     arm: NotRequired[str | None]
 
 
-def listed(catalogue: Catalogue, listing: Listing) -> list[ListedItem]:
+class ItemRow(TypedDict):
+    title: str
+    strategy: str
+    intent: int | None
+    items: list[ListedItem]
+
+
+class RowPage(TypedDict):
+    """No item is in two rows."""
+
+    user_id: str | None
+    model: str
+    strategy: str
+    rows: list[ItemRow]
+    list_id: NotRequired[str]
+    arm: NotRequired[str | None]
+
+
+class SimilarUser(TypedDict):
+    user_id: str
+    score: float
+
+
+class SimilarUsers(TypedDict):
+    user_id: str
+    model: str
+    users: list[SimilarUser]
+
+
+def listed(catalogue: Catalogue, query: Query, listing: Listing, explain: bool) -> list[ListedItem]:
     """The listing's items, with their scores to four decimals."""
     ids, titles = catalogue.ids, catalogue.titles
     intents = catalogue.scene.channels.intents.take(listing.items).tolist()
     # round(score, 4) takes four times as long.
-    return [
+    items: list[ListedItem] = [
         {
             "item_id": ids[at],
             "title": titles[at],
@@ -59,6 +92,19 @@ def listed(catalogue: Catalogue, listing: Listing) -> list[ListedItem]:
         }
         for at, score, k in zip(listing.items, listing.scores, intents, strict=True)
     ]
+    if query.unknown:
+        lowest = min((item["score"] for item in items), default=0.0)
+        items += [{"item_id": each, "title": None, "score": lowest, "intent": None} for each in query.unknown]
+    if query.promotion:
+        flags = query.promotion.items.take(listing.items).tolist() + [False] * len(query.unknown)
+        for item, promoted in zip(items, flags, strict=True):
+            item["promoted"] = promoted
+    if explain:
+        found = reasons(catalogue.model, query, listing.items, catalogue.name)
+        for item, (signal, text, because) in zip(items, found + [UNKNOWN] * len(query.unknown), strict=True):
+            item["because"] = [mention(catalogue, at) for at in because]
+            item["reason"] = {"signal": signal, "text": text}
+    return items
 
 
 def mention(catalogue: Catalogue, position: int) -> Mention:

@@ -43,10 +43,15 @@ class Channels:
 
     def similarities(self, items: Sequence[int]) -> Floats:
         """How alike [items, catalogue] every item is to each of the given ones, up to 1."""
-        likeness = self._tables.likeness
-        vectors = np.array([self._row(item, likeness, self._new.likeness) for item in items])
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-        return self._spread(vectors @ likeness.T, vectors @ self._new.likeness.T)
+        return self.similarities_to(self.likeness(items))
+
+    def likeness(self, items: Sequence[int]) -> Floats:
+        """[items, K + d], of items that have an intent."""
+        return np.array([self._row(item, self._tables.likeness, self._new.likeness) for item in items])
+
+    def similarities_to(self, vectors: Floats) -> Floats:
+        vectors = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
+        return self._spread(vectors @ self._tables.likeness.T, vectors @ self._new.likeness.T)
 
     def _row(self, item: int, table: Floats, estimates: Floats) -> Floats:
         return np.asarray(table[item] if item < len(table) else estimates[self._new.positions == item][0])

@@ -24,8 +24,8 @@ class Arms:
 
     async def answer(self, ask: Ask) -> ItemList:
         """The list, with its id and arm."""
-        if ask.similar_to is not None:
-            self._tally.note_items([ask.similar_to])
+        if anchor := ask.similar_to or ask.together_with:
+            self._tally.note_items([anchor])
         # Answering catches up with the database. If an experiment began or ended meanwhile, answer again.
         while True:
             experiment = self._active.experiment
@@ -63,4 +63,4 @@ class Arms:
 
 def _trending(ask: Ask) -> Ask:
     """Lists that start from items, not from the user, are the same in both arms."""
-    return ask if ask.similar_to is not None else replace(ask)
+    return ask if ask.similar_to or ask.together_with or ask.basket else replace(ask, impersonal=True)

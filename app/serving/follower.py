@@ -15,11 +15,12 @@ from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import State, StorageError, Store
 from ddcf_core.errors import ArtifactError
 from ddcf_core.events import News
+from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
 from ddcf_core.results.experiments import Experiment
-from ddcf_core.strategies import Query, recommend
+from ddcf_core.strategies import recommend
 
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
 ITEMS_AT_A_TIME = 5_000  # More would hold up the event loop.
@@ -101,8 +102,8 @@ class Follower:
             return
         for first in range(0, len(changed) + 1, ITEMS_AT_A_TIME):
             some = changed[first : first + ITEMS_AT_A_TIME]
-            scene = await self._threads.for_lists(catalogue.scene_after, some)
-            catalogue.apply(revision if len(some) < ITEMS_AT_A_TIME else catalogue.revision, some, scene)
+            change = await self._threads.for_lists(catalogue.prepare, some)
+            catalogue.commit(revision if len(some) < ITEMS_AT_A_TIME else catalogue.revision, change)
 
     def _is_behind(self, state: State) -> bool:
         return self.recommender is not None and self.recommender.catalogue.is_behind(state.news, state.latest)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import cast
 
 from app import metrics
 from app.limits import MAX_SLOW_LISTS, OverloadedError
@@ -10,10 +11,11 @@ from app.serving.cache import ProfileCache
 from app.serving.follower import Follower
 from app.serving.threads import LANES, Threads
 from ddcf_core.errors import InputError
+from ddcf_core.lists.planning import is_prepared
+from ddcf_core.lists.query import Query
 from ddcf_core.ratings import History
-from ddcf_core.recommender import Ask, Plan, Recommender
+from ddcf_core.recommender import Ask, Person, Plan, Recommender
 from ddcf_core.replies import ItemList
-from ddcf_core.strategies import Query
 
 BATCH_SIZE = 64
 # Past either of these a list is ranked in a thread, where it holds up nobody.
@@ -55,17 +57,17 @@ class ListQueue:
             if user_id in revisions and user_id not in people:
                 results[number] = partial(self._answer_large, recommender, ask, user_id, revisions[user_id])
                 continue
+            person = people.get(user_id)
+            if ask.history is not None or ask.rows or not is_prepared(recommender.catalogue, ask):
+                results[number] = partial(self._answer_aside, recommender, ask, person)
+                continue
             try:
-                plan = recommender.plan(ask, people.get(user_id))
+                plan = recommender.plan(ask, person)
             except InputError as error:
                 results[number] = error
                 continue
-            short = _is_short(plan.query) and not (ask.history and _rows(ask.history) > SHORT_HISTORY)
-            pool = self._threads.for_reads if short else self._threads.for_long_lists
-            if ask.history is not None:
-                results[number] = partial(pool, recommender.recommend_all, [ask])
-            elif ask.explain or not short:
-                results[number] = partial(pool, recommender.answer, [plan])
+            if ask.explain or not _is_short(plan.query):
+                results[number] = partial(self._answer_planned, recommender, plan)
             else:
                 quick[number] = plan
         results.update(zip(quick, recommender.answer([*quick.values()]), strict=True))
@@ -75,7 +77,28 @@ class ListQueue:
         self, recommender: Recommender, ask: Ask, user_id: str, revision: int
     ) -> list[ItemList]:
         person = await self._cache.get_large(recommender, user_id, revision)
-        return await self._threads.for_long_lists(lambda: recommender.answer([recommender.plan(ask, person)]))
+        return await self._answer_aside(recommender, ask, person)
+
+    async def _answer_aside(
+        self, recommender: Recommender, ask: Ask, person: Person | None
+    ) -> list[ItemList]:
+        """Plan in a thread, for a history to profile, or a filter or words that are not at hand."""
+        long = ask.q or (ask.history and _rows(ask.history) > SHORT_HISTORY)
+        pool = self._threads.for_long_lists if long else self._threads.for_reads
+        if ask.history is None:
+            plan = await pool(recommender.plan, ask, person)
+        else:
+            [plan] = await pool(recommender.plan_all, [ask])
+        return await self._answer_planned(recommender, plan)
+
+    async def _answer_planned(self, recommender: Recommender, plan: Plan) -> list[ItemList]:
+        short = _is_short(plan.query)
+        pool = self._threads.for_reads if short else self._threads.for_long_lists
+        if plan.ask.rows:  # It reads the intents' names. Callers know that it has rows instead of items.
+            return [cast("ItemList", await pool(recommender.page, plan))]
+        if short and not plan.ask.explain:
+            return recommender.answer([plan])
+        return await pool(recommender.answer, [plan])
 
 
 def _is_short(query: Query) -> bool:

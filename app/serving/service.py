@@ -18,10 +18,10 @@ from app.settings import Settings
 from ddcf_core.artifact import load, read_manifest
 from ddcf_core.db import Store, UnknownModelError
 from ddcf_core.errors import ArtifactError, ConflictError
+from ddcf_core.lists.steering import check_weights
 from ddcf_core.model.mixes import pinned
 from ddcf_core.model.tables import Model
 from ddcf_core.results.experiments import TRENDING, Experiment
-from ddcf_core.strategies import check_weights
 
 
 class Service:

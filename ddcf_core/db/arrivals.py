@@ -7,12 +7,13 @@ import hashlib
 from collections.abc import Iterable
 
 from ddcf_core.db.database import Session, as_json, new_revision
-from ddcf_core.db.items import next_catalogue_revision, publish_catalogue_revision
+from ddcf_core.db.items import ADDED_AT, next_catalogue_revision, publish_catalogue_revision
 
-ADD_ITEMS = """
-    INSERT INTO items (id, title, folded_title, categories, hidden, deleted, revision, import_number)
-    SELECT item_id, '', '', '[]', FALSE, FALSE, :revision, :import_number
-    FROM (SELECT DISTINCT item_id FROM {} AS source) AS named
+ADD_ITEMS = f"""
+    INSERT INTO items
+        (id, title, folded_title, categories, hidden, deleted, revision, import_number, added_at)
+    SELECT item_id, '', '', '[]', FALSE, FALSE, :revision, :import_number, {ADDED_AT}
+    FROM (SELECT DISTINCT item_id FROM {{}} AS source) AS named
     WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = item_id AND NOT deleted) ORDER BY item_id
     ON CONFLICT (id) DO UPDATE SET
         deleted = FALSE, revision = excluded.revision, import_number = excluded.import_number"""

@@ -1,16 +1,16 @@
 """The catalogue."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Text, and_, bindparam, cast, func, select, update
+from sqlalchemy import ColumnElement, Text, and_, bindparam, cast, func, or_, select, update
 from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Queries, Session, as_json, now
 from ddcf_core.db.tables import items, state
 from ddcf_core.items import Item, ItemEdit
+from ddcf_core.text.folding import fold
 
 ITEMS = select(
     *(
@@ -18,9 +18,12 @@ ITEMS = select(
         for name in Item._fields
     )
 )
-WRITTEN = (*Item._fields, "folded_title", "imported", "import_number", "revision")
+WRITTEN = (*Item._fields[:-1], "folded_title", "imported", "import_number", "revision")
+# The stock that a deployment opens with is not new, so only later items get the time of their revision.
+ADDED_AT = "(SELECT :revision / 1e6 FROM state WHERE active_model IS NOT NULL)"
 PUT = f"""
-    INSERT INTO items ({", ".join(WRITTEN)}) VALUES ({", ".join(f":{name}" for name in WRITTEN)})
+    INSERT INTO items ({", ".join(WRITTEN)}, added_at)
+    VALUES ({", ".join(f":{name}" for name in WRITTEN)}, {ADDED_AT})
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in WRITTEN[1:])}"""
 
 
@@ -69,12 +72,10 @@ class ItemQueries(Queries):
         exclude: Sequence[str] = (),
         hidden: bool = False,
     ) -> list[Item]:
-        """Items whose title holds all the words, in any case or accent, closest first; or with that id.
+        """Items whose title holds all the words, however they are typed, or with that id; closest first.
 
         They are in any of the `categories`, if some are given. Hidden ones come only with `hidden`.
         """
-        words = fold(query).split()
-        title = items.c.folded_title
         found = ITEMS.where(
             ~items.c.deleted, items.c.id.not_in([other for other in exclude if "\0" not in other])
         )
@@ -83,12 +84,10 @@ class ItemQueries(Queries):
         if categories:
             in_any = self._db.sql("EXISTS (SELECT 1 FROM {elements}(categories) WHERE value {in_ids})")
             found = found.where(in_any.bindparams(bindparam("ids", as_json(categories), NullType())))
-        if words:
-            # The longest words say most, and a database takes only so many conditions.
-            held = [title.contains(word, autoescape=True) for word in sorted({*words}, key=len)[-20:]]
-            found = found.where(and_(*held) | (items.c.id == query))
-            leads = title.startswith(" ".join(words), autoescape=True)
-            found = found.order_by(leads.desc(), func.length(title))
+        if query:
+            matches, closeness = _search(query)
+            found = found.where(matches).order_by(*(close.desc() for close in closeness))
+            found = found.order_by(func.length(items.c.title), func.length(items.c.id))
         with self._db.reading() as session:
             rows = session.run(found.order_by(items.c.position).limit(limit).offset(offset))
             return [_item(*row) for row in rows]
@@ -166,14 +165,24 @@ def publish_catalogue_revision(session: Session, revision: int) -> None:
     session.run(update(state).values(catalogue=revision))
 
 
-def fold(text: str) -> str:
-    """The text without case or accents."""
-    if text.isascii():
-        return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if not unicodedata.combining(c))
+def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]:
+    """What a hit must meet, and the signs of a close one, strongest first."""
+    typed, folded, title = query.strip(), fold(query), items.c.folded_title
+    exact = [items.c.title == typed, items.c.id.in_([query, typed])]
+    untitled = (items.c.title == "") & items.c.id.icontains(typed, autoescape=True)
+    if not folded:  # Nothing but signs.
+        return or_(*exact, untitled, items.c.title.contains(typed, autoescape=True)), exact
+    # The longest words say most, and a database takes only so many conditions.
+    held = and_(*(title.contains(word) for word in sorted({*folded.split()}, key=len)[-20:]))
+    # "spiderman" finds "Spider-Man". A few letters would span two words by chance, so those must lead.
+    joined, letters = func.replace(title, " ", ""), folded.replace(" ", "")
+    spanned = joined.contains(letters) if len(letters) > 5 else joined.startswith(letters)
+    spaced = " " + title + " "
+    close = [spaced.startswith(f" {folded} "), spaced.contains(f" {folded} "), joined.startswith(letters)]
+    return or_(*exact, held, spanned, untitled), [*exact, title == folded, *close, held]
 
 
 def _item(*row: Any) -> Item:
-    item_id, title, categories, hidden, deleted, description, attributes, created_at = row
+    item_id, title, categories, hidden, deleted, description, attributes, *times = row
     listed = tuple(orjson.loads(categories))
-    return Item(item_id, title, listed, hidden, deleted, description, orjson.loads(attributes), created_at)
+    return Item(item_id, title, listed, hidden, deleted, description, orjson.loads(attributes), *times)

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import JSON
 
-REVISION = "0003"
+REVISION = "0004"
 
 Id = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts by bytes in both databases.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
@@ -77,6 +77,7 @@ items = Table(
     Column("attributes", JSON, nullable=False, server_default="{}"),
     Column("created_at", Double),  # Epoch seconds.
     zero("import_number"),  # The import that wrote the row last, or 0. The same in ratings and events.
+    Column("added_at", Double),  # Epoch seconds; NULL for what came before the first model.
 )
 
 ratings = Table(

@@ -1,6 +1,7 @@
 """From scores to an order. No order depends on how many items are asked for, so pages always agree."""
 
 import heapq
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -76,3 +77,14 @@ def diversified(
             return [*map(int, candidates[order])]
         depth *= 8
     return []
+
+
+def interleaved(order: list[int], promoted: list[int], share: float) -> list[int]:
+    """Keep evenly spaced places, the first among them, for the promoted items. They may win others too."""
+    items: dict[int, None] = {}
+    usual, favoured = ((item for item in each if item not in items) for each in (order, promoted))
+    for place in range(len(order)):
+        kept = math.ceil(share * (place + 1) - 1e-9) > math.ceil(share * place - 1e-9)
+        item = next(favoured, None) if kept else None
+        items[next(usual) if item is None else item] = None
+    return [*items]

@@ -8,14 +8,16 @@ import numpy as np
 from ddcf_core.arrays import Floats
 from ddcf_core.histories import Verdict, starts_of
 from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.query import Query
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
 from ddcf_core.signals.base import Batch
-from ddcf_core.strategies import Query
+from ddcf_core.signals.together import companions
 
 MOST_CANDIDATES = 2000  # Of a longer history, only the weightiest items are tried as reasons.
 RIVALS = 200  # A signal's part in a score is measured against its mean over this many leading items.
+AT_A_TIME = 1000  # listed items, which bounds the memory of their lifts
 DEEDS = {Bond.TAKEN: "showed interest in", Bond.BOUGHT: "bought"}
 
 
@@ -25,12 +27,38 @@ class Reason(NamedTuple):
     because: Sequence[int] = ()  # the user's items that raised it most
 
 
+UNKNOWN = Reason("unknown", "not in the catalogue")
+
+
 def reasons(
     model: Model, query: Query, items: Sequence[int], title: Callable[[int], str] = str, count: int = 3
 ) -> list[Reason]:
     """One for each listed item. `title` names an item by its position."""
     if query.similar_to is not None:
-        return [Reason("similar", f"like {title(query.similar_to)}")] * len(items)
+        found = [Reason("similar", f"like {title(query.similar_to)}")] * len(items)
+    elif query.basket:
+        found = [
+            Reason("trends", "trending")
+            if at is None
+            else Reason("together", f"often taken with {title(at)}")
+            for at in companions(query.scene or model.scene, query.basket, items)
+        ]
+    elif query.chart:
+        found = [Reason("new", "new") if query.strategy == "new" else Reason("trends", "trending")] * len(
+            items
+        )
+    else:
+        parts = (items[first : first + AT_A_TIME] for first in range(0, len(items), AT_A_TIME))
+        found = [reason for part in parts for reason in _from_signals(model, query, part, title, count)]
+    if topic := query.topic:
+        for place in np.flatnonzero(topic.matched.take(items)).tolist():
+            found[place] = Reason("words", f"matches “{topic.words}”", found[place].because)
+    return found
+
+
+def _from_signals(
+    model: Model, query: Query, items: Sequence[int], title: Callable[[int], str], count: int
+) -> list[Reason]:
     scene, profile, listed = query.scene or model.scene, query.scored or model.stranger, np.array(items, int)
     batch, rated = Batch(scene, [profile], [query.weights]), profile.rated
     tried = np.argsort(-rated.weights, kind="stable")
@@ -54,7 +82,7 @@ def reasons(
         for number in np.argsort(-leads[:, place], kind="stable") if scene.knows(item) else ():
             signal, own = signals[number][0], lifts[number, :, place]
             source = next((at for at in because if own[rated.items[tried] == at].sum() > 0), None)
-            named = (None, "") if source is None else (title(source), _deed(profile, source))
+            named = (None, "") if source is None else (title(source), deed(profile, source))
             if parts[number].any() and (text := signal.reason(batch, item, *named)):
                 return Reason(signal.name, text, because)
         return Reason("popularity", "popular", because) if scene.knows(item) else Reason("new", "new")
@@ -62,7 +90,8 @@ def reasons(
     return [reason(*pair) for pair in enumerate(items)]
 
 
-def _deed(profile: Profile, item: int) -> str:
+def deed(profile: Profile, item: int) -> str:
+    """What the user did with an item of theirs, as in "because you bought"."""
     contacts = Contacts(*profile.contacts)
     if len(bonds := contacts.bonds[contacts.items == item]):
         return DEEDS.get(bonds[0], "rated")

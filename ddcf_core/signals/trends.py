@@ -102,6 +102,12 @@ class Trends(Signal):
         return np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
 
     @cached_property
+    def heat(self) -> Floats:
+        """For the trending list: a taker of today counts as 6 of last week, or as 100 of a year ago."""
+        weights = np.array([*HALF_LIVES.values()][1:]).clip(max=1e8) ** -0.5
+        return np.asarray(np.log1p(weights @ self.counts[1:].clip(0)), np.float32)
+
+    @cached_property
     def familiar(self) -> Ints:
         return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
 

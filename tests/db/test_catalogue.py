@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from ddcf_core.db import Rating, UnknownModelError
@@ -52,6 +54,37 @@ def test_search_ignores_case_accents_and_word_order(store):
     assert found("%") == found("3") == ["100% Wolf"]
     assert found("_") == found(" ".join(map(str, range(2000)))) == []
     assert found("", 2, 1) == titles[1:3]
+
+
+def test_search_finds_titles_as_people_type_them_and_ids(store):
+    titles = ["Ocean’s Eleven", "Spider-Man: Homecoming", "Smørrebrød", "Łódź", "Œuvre", "E.T.", "नमस्ते"]
+    titles += ["Up in Smoke", "Upgrade", "Up!", "Up", "7 Up", "Apollo 7", "Seven"]
+    store.import_data(
+        items=[ItemEdit(str(number), title) for number, title in enumerate(reversed(titles), 7)]
+    )
+    store.write([[Rating("u", "SKU-12", 3), Rating("u", "SKU-1", 3)]])
+
+    def found(query):
+        return [item.title or item.id for item in store.search_items(query, 10)]
+
+    typed = ["ocean's eleven", "spiderman", "smorrebrod", "LODZ", "oeuvre", "et", "नमस्ते"]
+    assert [found(query) for query in typed] == [[title] for title in titles[:7]]
+    assert found("oceans, eleven") + found("spider man - homecoming") == titles[:2]
+    assert found("Up") == ["Up", "Up!", "Up in Smoke", "7 Up", "Upgrade"]
+    assert found("7") == ["Seven", "7 Up", "Apollo 7"]
+    assert found("sku-1") == found("SKU") == ["SKU-1", "SKU-12"]
+
+
+def test_only_what_comes_after_the_first_model_has_a_time_of_addition(store):
+    store.edit_item(ItemEdit("old"))
+    store.add_model("first", 1, 1, {})
+    store.activate_model("first")
+    store.edit_items([ItemEdit("old", "Edited"), ItemEdit("put")])
+    store.write([[Rating("u", "rated", 3)]])
+    added = {item.id: item.added_at for item in store.items()[1]}
+    assert added == {"old": None} | dict.fromkeys(["put", "rated"], pytest.approx(time.time(), abs=600))
+    store.edit_item(ItemEdit("put", "Edited"))
+    assert store.item("put").added_at == added["put"]
 
 
 def test_search_filters_before_paging(store):

@@ -15,11 +15,21 @@ PERSONAL = {
     "saved mix": "intent_mix",
     "similar": "similar",
     "similar to a new item": "popular",
+    "together": "together",
+    "user's basket": "together",
+    "visitor's basket": "together",
+    "trending": "trending",
+    "new": "new",
     "visitor": "weighted_average",
     "visitor's mix": "intent_mix",
 }
 ANONYMOUS = {"unknown user": "popular", "unknown user's intent": "popular", "unknown user's mix": "popular"}
 KINDS = PERSONAL | ANONYMOUS
+OWN = [
+    kind
+    for kind, strategy in KINDS.items()
+    if strategy in ("weighted_average", "single_intent", "intent_mix")
+]
 
 
 def segment(identifier):
@@ -95,9 +105,17 @@ class Client:
             case "similar to a new item":
                 ok(self.http.put("/items/newcomer", json={"hidden": True}))
                 return ok(get("/items/newcomer/similar", params=options | {"user": user}))
-            case "visitor" | "visitor's mix":
+            case "together":
+                return ok(get(f"/items/{ANCHOR}/together", params=options | {"user": user}))
+            case "user's basket":
+                return ok(get(f"{base}/recommendations", params=options | {"basket": [ANCHOR, "2"]}))
+            case "trending" | "new":
+                return ok(get(f"/lists/{kind}", params=options | {"user": user}))
+            case "visitor" | "visitor's mix" | "visitor's basket":
                 rows = [{"item_id": item, "rating": value} for item, value in self.ratings(user).items()]
-                weights = None if kind == "visitor" else MIX
-                body = {"ratings": rows, "events": self.events(user), "weights": weights}
+                body = {"ratings": rows, "events": self.events(user)}
+                body |= {"visitor's mix": {"weights": MIX}, "visitor's basket": {"basket": [ANCHOR]}}.get(
+                    kind, {}
+                )
                 return ok(post("/recommendations", json=options | body))
         raise ValueError(kind)

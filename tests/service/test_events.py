@@ -104,7 +104,7 @@ def test_a_visitors_events_give_the_list_that_storing_them_would(http, server):
 
 def test_a_basket_steers_the_list_and_is_not_in_it(http):
     reply = ok(http.post("/recommendations", json={"basket": [1, "2"], "exclude": "3", "n": 1000}))
-    assert reply["strategy"] == "weighted_average"
+    assert reply["strategy"] == "together"
     assert not {"1", "2", "3"} & {item["item_id"] for item in reply["items"]}
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.service.lists import ANCHOR, ANONYMOUS, KINDS, PERSONAL, ok, unique
+from tests.service.lists import ANCHOR, ANONYMOUS, KINDS, OWN, PERSONAL, ok, unique
 
 
 @pytest.mark.parametrize("kind", PERSONAL)
@@ -20,7 +20,7 @@ def test_rated_items_stay_out_of_the_fallback(client, kind):
     new_item = unique("item")
     user = client.new_user({new_item: 5})
     reply = client.list(kind, user, n=1000)
-    assert reply["strategy"] == ("similar" if kind == "similar" else "popular")
+    assert reply["strategy"] == ("popular" if kind in OWN else KINDS[kind])
     assert new_item not in [item["item_id"] for item in reply["items"]]
     assert new_item in client.ids(kind, client.new_user(), n=1000)
 
@@ -118,7 +118,7 @@ def test_a_second_rating_replaces_the_first(client, http, kind):
     assert client.ids(kind, user) == client.ids(kind, client.new_user({"2": 5}))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in PERSONAL if "similar" not in kind])
+@pytest.mark.parametrize("kind", OWN)
 def test_one_star_and_five_stars_give_different_lists(client, kind):
     items = [str(number) for number in range(1, 9)]
     fan, critic = (client.new_user(dict.fromkeys(items, stars)) for stars in (5, 1))
@@ -133,4 +133,4 @@ def test_explanations_name_only_rated_items_and_leave_the_list_alone(client, kin
     assert all(item["reason"]["signal"] and item["reason"]["text"] for item in items)
     causes = [cause for item in items for cause in item["because"]]
     assert all(cause["item_id"] in client.ratings(user) and cause["title"] for cause in causes)
-    assert bool(causes) == (KINDS[kind] not in ("popular", "similar"))
+    assert bool(causes) == (kind in OWN)

@@ -14,7 +14,6 @@ from prometheus_client import REGISTRY
 
 from app.limits import MAX_SLOW_LISTS, OverloadedError
 from app.serving import chores, follower
-from app.serving.intent_names import intent_names
 from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
@@ -51,8 +50,8 @@ def test_following_changes_gives_the_same_catalogue_as_loading_it(trained, tmp_p
     deployment = trained.copy(tmp_path / "home")
 
     def contents(catalogue):
-        masks = [catalogue.allowed(wanted).tolist() for wanted in ([], ["a"], ["b"], ["a", "b"])]
-        return catalogue.ids, catalogue.titles, catalogue.categories, masks
+        masks = [catalogue.shelf.within(wanted).tolist() for wanted in ([], ["a"], ["b"], ["a", "b"])]
+        return catalogue.ids, catalogue.titles, [*map(catalogue.item, range(len(catalogue.ids)))], masks
 
     @settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
     @given(st.lists(CHANGES, max_size=4))
@@ -121,7 +120,7 @@ def test_a_hidden_items_title_leaves_the_intents_names(trained, tmp_path):
             for hidden in (False, True):
                 edits = [ItemEdit(item.id, f"Title {item.id}", (), hidden) for item in items]
                 service.store.import_data(items=edits)
-                names.append(intent_names(service.store, (await service.follower.current()).catalogue))
+                names.append((await service.follower.current()).intent_names())
 
     names = []
     asyncio.run(names_before_and_after_hiding())

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.artifact import arrays, non_finite
+from ddcf_core.lists.query import Query
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
-from ddcf_core.strategies import Query, recommend
+from ddcf_core.strategies import recommend
 from tests.support.models import QUICK, as_log, history_of, planted, series, table, train_model, undated
 from training import dataset, sample
 from training.config import Config

@@ -1,15 +1,15 @@
 """The intent channels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from app.http.schemas.options import ListOptions, Renaming
 from app.http.schemas.replies import Intent, Intents
-from app.serving.intent_names import intent_names
 from app.serving.service import Served, Service
-from ddcf_core.strategies import check_weights
+from ddcf_core.lists.steering import check_weights
 
 router = APIRouter(tags=["Intents"])
 
@@ -37,9 +37,9 @@ def rename_intent(service: Served, intent: int, options: Renaming) -> Intent:
 
 def _describe(service: Service, options: ListOptions, intents: Sequence[int] = ()) -> Intents:
     recommender = service.follower.require()
-    model, names = recommender.model, intent_names(service.store, recommender.catalogue)
+    model, names = recommender.model, recommender.intent_names()
     intents = intents or range(model.channels)
-    lists = recommender.recommend_all([options.ask(intent=intent) for intent in intents])
+    lists = recommender.recommend_all([replace(options.ask(), intent=intent) for intent in intents])
     return {
         "model": model.id,
         "intents": [

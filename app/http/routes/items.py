@@ -21,10 +21,13 @@ router = APIRouter(tags=["Items"])
 
 @router.get("/items")
 def search_items(service: Served, options: Annotated[ItemSearch, Query()]) -> Items:
-    """Items whose title holds all the words, in any case or accent, or whose id is `q`."""
-    filters: dict[str, Any] = {"categories": options.category, "exclude": options.exclude}
-    found = service.store.search_items(options.q, options.n, options.offset, **filters, hidden=options.hidden)
-    return {"items": [_describe(service, item) for item in found]}
+    """Items whose title holds all the words, however they are typed, or whose id is `q`; closest first."""
+    filters: dict[str, Any] = options.model_dump(include={"offset", "exclude", "hidden"})
+    found = service.store.search_items(options.q, options.n + 1, categories=options.category, **filters)
+    return {
+        "items": [_describe(service, item) for item in found[: options.n]],
+        "more": len(found) > options.n,
+    }
 
 
 @router.post("/items")

@@ -6,13 +6,12 @@ from fastapi import APIRouter, HTTPException, Query
 
 from app.http.schemas.fields import PathId
 from app.http.schemas.history import Merging
-from app.http.schemas.options import UserSearch
+from app.http.schemas.options import SimilarUserPage, UserSearch
 from app.http.schemas.replies import Merged, SavedMix, UserIntent, UserIntents, Users
-from app.serving.intent_names import intent_names
 from app.serving.service import Served
 from ddcf_core.model.mixes import located
 from ddcf_core.profiles import intents_of
-from ddcf_core.replies import heaviest_first, mention
+from ddcf_core.replies import SimilarUsers, heaviest_first, mention
 
 SHOWN_ITEMS = 10
 
@@ -43,14 +42,23 @@ async def merge_users(service: Served, user_id: PathId, options: Merging) -> Mer
 @router.get("/users/{user_id}/intents")
 def user_intents(service: Served, user_id: PathId) -> UserIntents:
     """γ: the user's intents, heaviest first, with the items of theirs behind each. None for a stranger."""
-    catalogue = service.follower.require().catalogue
+    recommender = service.follower.require()
+    catalogue = recommender.catalogue
     intents: list[UserIntent] = []
     if user := service.store.users([user_id]).get(user_id):
-        names = intent_names(service.store, catalogue)
+        names = recommender.intent_names()
         for intent, weight, item_ids in intents_of(catalogue.model, user.history):
             items = [mention(catalogue, catalogue.positions[item_id]) for item_id in item_ids[:SHOWN_ITEMS]]
             intents.append({"intent": intent, "weight": weight, "name": names[intent], "items": items})
     return {"user_id": user_id, "model": catalogue.model.id, "intents": intents}
+
+
+@router.get("/users/{user_id}/similar")
+def similar_users(
+    service: Served, user_id: PathId, options: Annotated[SimilarUserPage, Query()]
+) -> SimilarUsers:
+    """Users with like tastes, by their histories as they are now. None for a stranger."""
+    return service.follower.require().similar_users(user_id, options.n, options.offset)
 
 
 @router.get("/users/{user_id}/intent-mix")

@@ -20,19 +20,21 @@ from app.http.schemas.fields import (
     Words,
 )
 from app.http.schemas.history import VisitorEvent, VisitorRating, as_event, as_rating
-from ddcf_core.events import Activity, Event
+from ddcf_core.asks import Ask, Repeating
+from ddcf_core.events import Activity
 from ddcf_core.lists.cursors import MAX_CURSOR
+from ddcf_core.lists.filters import EXAMPLE, MAX_FILTER
 from ddcf_core.ratings import History, standing
-from ddcf_core.recommender import Ask
-from ddcf_core.strategies import Repeating
+from ddcf_core.similar_users import SHORTLIST
 
 ASK_FIELDS = frozenset(Ask.__slots__)
-BASKET_KIND = "purchase"
 
 Weights = Annotated[
     dict[int, Number],
     Field(fail_fast=True, description="Intent → weight; normalised", examples=[{"3": 0.7, "12": 0.3}]),
 ]
+Condition = Annotated[str | None, Field(max_length=MAX_FILTER)]
+Repeats = Annotated[Repeating, Field(description="Whether items that the user had may come back")]
 VISIT = at_most(limits.MAX_VISITOR_ROWS)
 
 
@@ -41,18 +43,23 @@ class Page(BaseModel):
     offset: int = Field(0, ge=0, le=limits.MAX_OFFSET, description="How many to skip")
 
 
-class Filters(Page):
+class Selection(BaseModel):
     category: Categories = Field(default_factory=list, description="Only items in any of these")
     exclude: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED), OneOrMany] = Field(
         default_factory=list, description="Item ids to leave out"
     )
 
 
-class ListOptions(Filters):
+class Shaping(Selection):
+    """What every kind of list takes."""
+
+    intent: int | None = Field(None, description="Steers to this intent")
+    q: Words | None = Field(None, description="Steers by words, such as: christmas decorations")
+    filter: Condition = Field(None, description=f"Only items that pass, such as: {EXAMPLE}")
+    promote: Condition = Field(None, description="A filter whose items get a share of the places")
+    promote_share: float = Field(0.2, ge=0, le=1, description="That share")
     diversity: float = Field(0, ge=0, le=1, description="Spreads the list over more intents")
     explain: bool = Field(False, description="Adds each item's reason, and the user's items behind it")
-    repeats: Repeating = Field("auto", description="Whether items that the user had may come back")
-    cursor: str | None = Field(None, max_length=MAX_CURSOR, description="The `next` of the page before")
     scenario: Scenario | None = Field(None, description="Where the list is shown, for the statistics")
 
     def ask(self, user_id: str | None = None, **subject: Any) -> Ask:
@@ -63,12 +70,36 @@ class ListOptions(Filters):
         return ask
 
 
+class ListOptions(Shaping, Page):
+    repeats: Repeats = "auto"
+    cursor: str | None = Field(None, max_length=MAX_CURSOR, description="The `next` of the page before")
+
+
 class UserListOptions(ListOptions):
-    intent: int | None = Field(None, description="Only this intent")
+    basket: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED)] = Field(
+        default_factory=list, description="Items being bought now: lists what goes with them"
+    )
 
 
-class SimilarOptions(ListOptions):
-    user: Name | None = Field(None, description="Drops what this user has had")
+class ItemListOptions(ListOptions):
+    user: Name | None = Field(None, description="Whom it is shown to")
+
+
+class ChartOptions(ItemListOptions):
+    repeats: Repeats = "never"
+
+
+class RowOptions(Shaping):
+    rows: int = Field(5, ge=1, le=limits.MAX_ROWS, description="How many rows, at most")
+    n: int = Field(10, ge=1, le=limits.MAX_ROW, description="How many items in each")
+    repeats: Repeats = "auto"
+
+
+class Candidates(Shaping, Body):
+    model_config = example({"item_ids": ["1", "2", "3"]})
+    item_ids: Annotated[list[LooseId], at_most(limits.MAX_CANDIDATES)]
+    weights: Weights | None = None
+    stores: ClassVar[bool] = False
 
 
 class Mix(ListOptions, Body):
@@ -87,24 +118,23 @@ class Visit(ListOptions, Body):
     ratings: Annotated[list[Annotated[VisitorRating, known_fields(VisitorRating)]], VISIT] = []
     events: Annotated[list[Annotated[VisitorEvent, known_fields(VisitorEvent)]], VISIT] = []
     basket: Annotated[list[Id], VISIT] = Field(
-        [], description="Items being bought now, which the list leaves out"
+        [], description="Items being bought now: lists what goes with them"
     )
     weights: Weights | None = None
     stores: ClassVar[bool] = False
 
     def ask(self, user_id: str | None = None, **subject: Any) -> Ask:
         """For the history that one bulk write of it all would store."""
+        if not (self.ratings or self.events):
+            return super().ask()
         now, ratings = time.time(), standing([*map(as_rating, self.ratings)])
-        bought = (Event(None, item_id, BASKET_KIND) for item_id in self.basket)
         history = History(
             [rating.item_id for rating in ratings],
             [rating.value for rating in ratings],
             [now if rating.time is None else rating.time for rating in ratings],
-            activity=Activity.of([*map(as_event, self.events), *bought]),
+            activity=Activity.of([*map(as_event, self.events)]),
         )
-        ask = super().ask(history=history)
-        ask.exclude = [*self.exclude, *self.basket]
-        return ask
+        return super().ask(history=history)
 
 
 class HistoryPage(Page):
@@ -115,8 +145,12 @@ class UserSearch(Page):
     q: Words = Field("", description="The start of an id")
 
 
-class ItemSearch(Filters):
-    q: Words = Field("", description="Words of a title")
+class SimilarUserPage(Page):
+    n: int = Field(10, ge=1, le=SHORTLIST, description="How many entries")
+
+
+class ItemSearch(Selection, Page):
+    q: Words = Field("", description="Words of a title, or an id")
     hidden: bool = Field(False, description="Lists hidden items too")
 
 

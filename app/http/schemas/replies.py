@@ -59,7 +59,10 @@ class Item(Mention):
 
 
 class Items(TypedDict):
+    """`more` says whether another page follows."""
+
     items: list[Item]
+    more: bool
 
 
 class Rating(Mention):

@@ -1,0 +1,122 @@
+"""A list to be ranked, in catalogue positions: the model's M items, then any items outside the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.asks import Repeating
+from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.cursors import FIRST_PAGE, Cursor
+from ddcf_core.lists.steering import Topic
+from ddcf_core.profiles import Profile, Weights
+from ddcf_core.scene import Scene
+from ddcf_core.signals.repeats import Repeats
+
+
+class Fixed(NamedTuple):
+    """Scores that are the same for everyone."""
+
+    strategy: str
+    scores: Floats
+
+
+class Promotion(NamedTuple):
+    items: Mask
+    share: float
+
+
+@dataclass(slots=True)
+class Query:
+    profile: Profile | None = None
+    weights: Weights | None = None  # as `check_weights` returns them
+    similar_to: int | None = None
+    n: int = 10
+    offset: int = 0
+    diversity: float = 0.0  # without effect under weights, which allot the places themselves
+    allowed: Mask | None = None  # over the whole catalogue
+    excluded: Sequence[int] | Ints = ()
+    repeats: Repeating = "auto"
+    scene: Scene | None = None  # None for the model's own, as at the end of its training
+    impersonal: bool = False  # The profile only says what to leave out.
+    cursor: Cursor = FIRST_PAGE
+    earlier: Ints | None = None  # the items that it names
+    basket: Sequence[int] = ()
+    chart: Fixed | None = None
+    ranks_all: bool = False  # Whatever the user has had or said of an allowed item, it is listed.
+    unknown: Sequence[str] = ()  # Ids to be ranked that have no position.
+    topic: Topic | None = None
+    promotion: Promotion | None = None
+
+    @property
+    def depth(self) -> int:
+        """How many places must be ranked."""
+        return len(self.cursor.named) + self.cursor.counted + self.offset + self.n
+
+    @property
+    def scored(self) -> Profile | None:
+        """The profile, if it has a say in the scores."""
+        profile = None if self.impersonal or self.similar_to is not None else self.profile
+        return profile if profile and (len(profile.items) or profile.contacts.size) else None
+
+    def eligible(self, scene: Scene) -> Mask:
+        """The items that the list may hold."""
+        eligible = np.full(scene.size, self.repeats != "only" or self.ranks_all)
+        if self.profile and not self.ranks_all:
+            eligible[self.profile.items] = False
+            if self.profile.contacts.size:
+                contacts = Contacts(*self.profile.contacts)
+                eligible[contacts.items] = self._may_return(contacts, scene.signal(Repeats))
+        if self.similar_to is not None:
+            eligible[self.similar_to] = False
+        if len(self.excluded):
+            eligible.put(self.excluded, False)
+        if self.allowed is not None:
+            eligible &= self.allowed
+        return eligible
+
+    def _may_return(self, contacts: Contacts, learned: Repeats | None) -> Mask:
+        bonds = contacts.bonds
+        if self.repeats == "only":
+            buying = (learned and learned.buying[0]) or Bond.BOUGHT in bonds
+            return np.asarray(bonds == (Bond.BOUGHT if buying else Bond.TAKEN))
+        if self.repeats == "allow":
+            return bonds < Bond.RETURNED
+        if self.repeats == "auto" and learned:
+            return np.where(learned.may_return(contacts.items), bonds < Bond.RETURNED, bonds == Bond.SHOWN)
+        return np.asarray(bonds == Bond.SHOWN)
+
+    @property
+    def _likes_newcomers(self) -> bool:
+        """Whether the user likes an item outside the model that has been placed among the intents."""
+        if not (self.profile and self.scene):
+            return False
+        contacts = Contacts(*self.profile.contacts)
+        return bool((self.scene.channels.intents[contacts.items[contacts.liked > 0]] >= 0).any())
+
+    @property
+    def strategy(self) -> str:
+        if self.similar_to is not None:
+            return "similar"
+        if self.basket:
+            return "together"
+        if self.ranks_all:
+            return "ranked"
+        if self.chart:
+            return self.chart.strategy
+        if self.impersonal or self.profile is None or not (len(self.profile.items) or self._likes_newcomers):
+            return "popular"
+        if not self.weights:
+            return "weighted_average"
+        return "single_intent" if len(self.weights) == 1 else "intent_mix"
+
+
+class Listing(NamedTuple):
+    strategy: str
+    intents: list[tuple[int, float]]
+    items: list[int]
+    scores: list[float]
+    # If another page follows: the items up to this one's end, less a cursor's.
+    passed: list[int] | None = None

@@ -1,0 +1,72 @@
+"""Steering a list: by weights of intents, or by words."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Mask
+from ddcf_core.errors import InputError
+from ddcf_core.lists.ranking import best
+from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Weights
+from ddcf_core.scene import Scene
+from ddcf_core.signals.text import Text
+from ddcf_core.text.words import Wording
+
+LEAST_WEIGHT = 1e-9
+TYPICAL = 100  # So many of the best matches say what a topic is about.
+KINSHIP = 0.15  # What being like the matches is worth, where holding all of the words is worth 1.
+PULL = 3  # What 1 is worth, in spans of the list's own scores.
+LEAST_TOUCH = 0.1  # of a topic, for an intent to be named
+
+
+def check_weights(model: Model, weights: Weights) -> dict[int, float]:
+    """The positive weights, normalised and largest first."""
+    for intent, weight in weights.items():
+        if not 0 <= intent < model.channels:
+            raise InputError(f"There is no intent {intent}: use one from 0 to {model.channels - 1}.")
+        if not 0 <= weight < math.inf:
+            raise InputError(f"Intent {intent} has the weight {weight}: use a finite number, zero or more.")
+    largest = max(weights.values(), default=0)
+    if not largest:
+        raise InputError('No intent has a weight above zero: give at least one, such as {"0": 1}.')
+    kept = {k: weight / largest for k, weight in weights.items() if weight / largest > LEAST_WEIGHT}
+    total = sum(kept.values())
+    return {k: kept[k] / total for k in sorted(kept, key=lambda k: (-kept[k], k))}
+
+
+class Topic(NamedTuple):
+    """What some words ask for."""
+
+    words: str
+    matched: Mask  # the items that hold most of them
+    relevance: Floats
+    intents: list[tuple[int, float]]
+
+    @classmethod
+    def of(cls, scene: Scene, words: str, coverage: Floats) -> Self:
+        """`coverage` is how much of the words each item holds. Items like the best of those follow them."""
+        coverage = coverage / (coverage.max() or 1)
+        channels, placed = scene.channels, scene.channels.intents >= 0
+        # Among equal matches the earlier positions lead, which are the items that most is known of.
+        typical = best(coverage, placed & (coverage > 0.7), TYPICAL)
+        directions = [channels.likeness(typical.tolist()).sum(axis=0)] if len(typical) else []
+        if (text := scene.signal(Text)) and text.text_model:
+            directions.append(text.read(scene.model, [Wording(words, (), "")])[1].likeness[0])
+        if not directions:
+            return cls(words, coverage > 0.5, coverage, [])
+        direction = sum(each / (np.linalg.norm(each) + 1e-12) for each in directions)
+        kinship = channels.similarities_to(np.array([direction]))[0]
+        kinship = (kinship - kinship.min()) / (np.ptp(kinship) + 1e-12)
+        typical = typical if len(typical) else best(kinship, placed, TYPICAL // 5)
+        shares = np.bincount(channels.intents[typical]) / len(typical)
+        touched = {
+            k: share for k, share in enumerate(shares.tolist()) if share >= min(LEAST_TOUCH, shares.max())
+        }
+        relevance = coverage + (KINSHIP if coverage.any() else 1) * kinship
+        return cls(words, coverage > 0.5, relevance, [*check_weights(scene.model, touched).items()])
+
+    def steered(self, scores: Floats) -> Floats:
+        """The list's own scores decide among items that match about equally."""
+        return np.asarray(scores + self.relevance * (PULL * np.ptp(scores) or np.float32(1)))
