@@ -1,5 +1,6 @@
 """The `ddcf` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import os
 from typing import Any
 
 import click
@@ -43,6 +44,9 @@ def main() -> None:
 
     Data and models live in DDCF_HOME (./ddcf-data).
     """
+    # Before NumPy and torch load. Their idle threads would spin, and crawl beside any other busy process.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 main.add_command(imports.import_)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,10 +23,26 @@ seed_option = click.option("--seed", type=int, help="The same seed gives the sam
 config_option = click.option("--config", type=FILE, help="A TOML file of settings that override the preset.")
 
 
+def hide_gpus(_context: click.Context, _option: click.Parameter, device: str) -> None:
+    if device == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # Before torch loads, so that it never opens a GPU.
+
+
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu"]),
+    default="auto",
+    callback=hide_gpus,
+    expose_value=False,
+    help="`cpu` leaves any GPU alone.",
+)
+
+
 @click.command()
 @preset_option
 @seed_option
 @config_option
+@device_option
 @click.option("--fresh", is_flag=True, help="Start over: intents do not keep their numbers.")
 @click.option(
     "--text-model",
@@ -62,6 +79,7 @@ def train(
 @preset_option
 @seed_option
 @config_option
+@device_option
 @click.option("--splits", type=click.IntRange(1, 100), default=5, show_default=True)
 @click.option("--by-time", is_flag=True, help="Hold out each user's last five ratings.")
 @click.option("--replay", is_flag=True, help="Walk through the newest tenth of the log, as production would.")

@@ -6,12 +6,16 @@ Run alone, all of this does nothing.
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar, cast
 
 import torch
 from torch import distributed, nn
 
 T = TypeVar("T")
+
+# For the first process, which imports, waits for the home's lock and fits the blends alone.
+LONGEST_WAIT = timedelta(days=1)
 
 
 def rank() -> int:
@@ -35,7 +39,7 @@ def joined() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(device())
-    distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo", timeout=LONGEST_WAIT)
     try:
         yield
     finally:

@@ -1,5 +1,7 @@
 """Neighbours, from EASE (Steck, 2019)."""
 
+import math
+
 import numba
 import numpy as np
 import scipy.linalg
@@ -11,7 +13,8 @@ from ddcf_core.signals.links import Neighbours
 from training.signals import Lesson
 
 MOST_SOLVED = 16_000  # EASE takes cubic time, so only the most rated items get neighbours.
-BLOCK = 1024
+CELLS_PER_RATING = 1200  # It also takes square memory, which a few ratings of many items do not repay.
+BLOCK = 256
 
 
 def learn(lesson: Lesson) -> Neighbours | None:
@@ -19,7 +22,8 @@ def learn(lesson: Lesson) -> Neighbours | None:
     dataset, histories = lesson.dataset, lesson.histories
     if not lesson.links:
         return None
-    weights = ease(gram(dataset.matrix(histories, histories.strengths), MOST_SOLVED), ridge_for(histories))
+    size = min(MOST_SOLVED, math.isqrt(CELLS_PER_RATING * len(histories.items)))
+    weights = ease(gram(dataset.matrix(histories, histories.strengths), size), ridge_for(histories))
     count = min(lesson.links, len(weights))
     blocks = (np.abs(weights[first : first + BLOCK]) for first in range(0, len(weights), BLOCK))
     targets = np.concatenate([np.sort(np.argpartition(block, -count)[:, -count:]) for block in blocks])
