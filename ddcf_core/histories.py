@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.scale import liking
 
 Number = TypeVar("Number", bound=np.number[Any])
 
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
+LATEST = 12  # How many of the newest ratings tell what comes next,
+LATEST_HALF_LIFE = 0.7  # and how fast these fade.
 
 
 class Verdict:
@@ -138,6 +141,12 @@ class Histories:
 
     def newest(self, count: int) -> Self:
         return self.where(np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths) < count)
+
+    def latest(self, half_life: float) -> tuple[Self, Floats]:
+        """The newest few ratings, and how strongly each leads on to the next."""
+        latest = self.newest(LATEST)
+        fading = np.exp2(-latest.ago / half_life, dtype=np.float32)
+        return latest, liking(latest.strengths) * fading / latest.norms(fading).clip(1)
 
     def norms(self, values: Floats) -> Floats:
         """For each rating, the L2 norm of its user's values."""

@@ -16,6 +16,15 @@ Size = Annotated[int, Field(ge=1, le=1024)]
 # (ratings, channels). A ladder, so that the count seldom changes as data grows.
 CHANNELS = ((500_000, 50), (100_000, 24), (30_000, 12), (2_000, 8), (200, 4), (0, 2))
 
+# The defaults that differ where the networks learn what comes next. Tied weights need no dropout.
+IN_ORDER = {
+    "preference_kl": 0.06,
+    "input_dropout": 0.25,
+    "hidden_dropout": 0.0,
+    "weight_decay": 0.2,
+    "patience": 4,
+}
+
 
 class Schedule(NamedTuple):
     """The settings of optimisation that follow the data's size, unless they are given."""
@@ -58,6 +67,8 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     neighbours: int | None = Field(default=None, ge=0, le=2000)  # per item
     taste_factors: int = Field(default=24, ge=0, le=1024)
     recency: bool = True
+    order: bool = True  # where ratings have times, the networks learn what comes next
+    half_life: Positive | None = None  # of a rating in that training, in later ratings
     fit_blend: bool = True
     learn_kinds: bool = True
     live: bool = True  # trends, repeats, fatigue and dislikes
@@ -90,11 +101,19 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise InputError(f"Bad training setting. {faults}. docs/model.md lists the settings.") from error
 
+    def for_histories(self, ordered: bool, length: float) -> Self:
+        """For histories of this mean length. The result has a `half_life` only if order is to be learned."""
+        if not (ordered and self.order):
+            return self.model_copy(update={"half_life": None})
+        usual = IN_ORDER | {"half_life": min(max(length / 3, 2), 30)}
+        return self.model_copy(update=usual | self.model_dump(exclude_unset=True, exclude_none=True))
+
     def sized(self, users: int, items: int, ratings: int) -> Schedule:
+        """`users` are the histories in an epoch."""
         batch_size = self.batch_size or min(max(users // 24, 32), 512)
         usual = Schedule(
             batch_size=batch_size,
-            learning_rate=0.01 * min(batch_size / 256, 1) ** 0.5,
+            learning_rate=(0.005 if self.half_life else 0.01) * min(batch_size / 256, 1) ** 0.5,
             # The fewer ratings an item has, the sooner its weights learn them by heart.
             weight_decay=min(0.025 * (200 * items / ratings) ** 0.45, 0.1),
             intent_epochs=min(max(100 * batch_size // users, 3), 6),
@@ -127,6 +146,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "neighbours": 0,
         "taste_factors": 0,
         "recency": False,
+        "order": False,
         "fit_blend": False,
         "live": False,
         "replay": False,

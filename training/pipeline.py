@@ -12,7 +12,7 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.events import Log
-from ddcf_core.histories import Histories
+from ddcf_core.histories import LATEST_HALF_LIFE, Histories
 from ddcf_core.items import Item
 from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
 from training.blend import history, replayed
@@ -90,9 +90,10 @@ def learn(
     holdout = Holdout.for_validation(dataset, held)
     watched = Holdout.for_validation(dataset, held, WATCHED_USERS)
     by_time = config.recency and dataset.ordered
+    config = config.for_histories(by_time, len(held) / np.count_nonzero(train.lengths))
     parent = None if fresh else previous
     channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
-    manifest = _manifest(dataset, config, channels, history.USUAL_HALF_LIFE if by_time else None)
+    manifest = _manifest(dataset, config, channels)
 
     def exported(networks: Networks, histories: Histories) -> Model:
         return export(networks, config.temperature, manifest, dataset, histories)
@@ -106,7 +107,7 @@ def learn(
         lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
     )
     epochs = _best_epoch(trial.manifest.metrics["curve"]) if trial else BLIND_EPOCHS
-    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, len(train), epochs).fit(
+    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, train, epochs).fit(
         train,
         everything if last_pass else None,
         validate if len(holdout) >= LEAST_TO_STOP_EARLY else None,
@@ -145,14 +146,15 @@ def _best_epoch(curve: list[Epoch]) -> int:
     return int(np.argmax(scores)) + 1 if scores else BLIND_EPOCHS
 
 
-def _manifest(dataset: Dataset, config: Config, channels: int, half_life: float | None) -> Manifest:
+def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
     now = datetime.now(UTC)
     scoring = Scoring(
         scale=dataset.scale,
         mean_strength=dataset.mean_strength,
         top_channels=min(config.top_channels, channels),
         context=config.context,
-        half_life=half_life,
+        half_life=config.half_life,
+        latest_half_life=LATEST_HALF_LIFE,
         intent_floor=dataset.like_strength if config.intents_from_likes else 0,
         kinds=dict(dataset.kinds),
         clock=clock_of(dataset.log),

@@ -58,3 +58,9 @@ def tailor(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> tup
 def embed(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> Floats:
     """u_il [pairs, d] (Equation 9), for each pair of user and channel."""
     return encode(model.tables.preference, *tailor(model, users, channels))
+
+
+def carried(model: Model, histories: Histories) -> Floats:
+    """What the latest items add to the u of every channel [users, d]."""
+    latest, weights = histories.latest(model.scoring.latest_half_life)
+    return weighted_sums(latest.starts, latest.items, model.scoring.carry * weights, model.tables.v)

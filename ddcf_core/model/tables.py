@@ -37,6 +37,8 @@ class Scoring(BaseModel, frozen=True):
     top_channels: int  # L
     context: float  # the share of the whole history in each tailored input
     half_life: float | None  # in ratings; None where time does not matter
+    latest_half_life: float = 2.0  # the same, among the latest few
+    carry: float = 0.0  # how much of the latest items' v goes straight into u
     intent_floor: float = 0.0  # weaker ratings are not shown to the intent network
     kinds: dict[str, Kind] = {}
     clock: Clock = Clock()  # as it stood at training

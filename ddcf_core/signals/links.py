@@ -15,9 +15,6 @@ from ddcf_core.profiles import Profile
 from ddcf_core.scale import liking
 from ddcf_core.signals.base import Batch, Signal, Term
 
-LATEST = 12  # How many of the newest ratings the sequel links start from,
-LATEST_HALF_LIFE = 2.0  # and how fast these fade.
-
 
 @dataclass(frozen=True)
 class Links(Signal):
@@ -79,6 +76,5 @@ class Sequels(Links):
     terms: ClassVar = {"sequels": Term(8.0)}
 
     def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
-        latest = histories.newest(LATEST)
-        fading = np.exp2(-latest.ago / LATEST_HALF_LIFE, dtype=np.float32)
-        return split_rows(liking(latest.strengths) * fading / latest.norms(fading).clip(1), latest.starts)
+        latest, weights = histories.latest(model.scoring.latest_half_life)
+        return split_rows(weights, latest.starts)

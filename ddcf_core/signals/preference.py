@@ -1,11 +1,14 @@
 """DDCF's own score (Equation 10), which steering acts on."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, rows_of
-from ddcf_core.model.encoders import activate, embed, tailor
+from ddcf_core.histories import Histories
+from ddcf_core.model.encoders import activate, carried, embed, tailor
+from ddcf_core.model.tables import Model
 from ddcf_core.signals.base import Batch, Signal, Term
 
 
@@ -14,6 +17,9 @@ class Preference(Signal):
 
     name = "preference"
     terms: ClassVar = {"preference": Term(0.45, least=0.045)}
+
+    def note(self, model: Model, histories: Histories) -> Sequence[Floats] | None:
+        return list(carried(model, histories)) if model.scoring.carry else None
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
         tables, users = batch.model.tables, weights * _embeddings(batch)
@@ -34,7 +40,10 @@ class Preference(Signal):
             *_, inputs = tailor(model, [profile.rated], [channel])
             hidden = inputs @ embeddings + encoder.hidden_bias
             change += share * (activate(hidden) - activate(hidden - inputs[tried, None] * embeddings[tried]))
-        return weights * change @ encoder.output @ rows_of(model.tables.v, listed).T
+        _, latest = profile.rated.as_histories().latest(model.scoring.latest_half_life)
+        carries = model.scoring.carry * np.pad(latest, (0, len(profile.items) - len(latest)))[tried, None]
+        change = change @ encoder.output + carries * model.tables.v[profile.items[tried]]
+        return weights * change @ rows_of(model.tables.v, listed).T
 
 
 def _embeddings(batch: Batch) -> Floats:
@@ -48,4 +57,6 @@ def _embeddings(batch: Batch) -> Floats:
         mixing[rows, np.arange(len(pairs))] = shares
         blended[list(rows)] = 0
         blended += mixing @ embed(model, [profiles[row].rated for row in rows], channels)
+    if model.scoring.carry:
+        blended += [profile.notes[Preference.name] for profile in profiles]
     return blended

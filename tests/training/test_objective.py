@@ -8,16 +8,17 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import normalize, silu
 
-from ddcf_core.histories import Histories
+from ddcf_core.histories import LATEST_HALF_LIFE, OLD_WEIGHT, Histories
 from training.config import Config
 from training.ddcf.batches import Batcher, Sparse
-from training.ddcf.networks import INPUT_GAIN, Networks
+from training.ddcf.networks import CARRY_GAIN, INPUT_GAIN, Networks
 from training.ddcf.objective import Stage, objective
 from training.ddcf.seeding import Seeds
 
 USERS, ITEMS, CHANNELS, LIKE = 5, 12, 4, 0.7
 CONFIGS = {
     "default": Config(),
+    "in order": Config(half_life=4).for_histories(ordered=True, length=ITEMS),
     "paper": Config.of("paper"),
     # The presets' weights of 1 would hide a missing factor.
     "reweighted": Config.of(
@@ -26,14 +27,14 @@ CONFIGS = {
 }
 
 
-def encode(encoder, row):
+def encode(encoder, row, carry=0):
     """Equations 5 and 9."""
     hidden = silu(INPUT_GAIN * row @ encoder.embeddings + encoder.hidden_bias)
-    return Normal(encoder.mean(hidden), (encoder.log_variance(hidden) / 2).exp())
+    return Normal(encoder.mean(hidden) + carry, (encoder.log_variance(hidden) / 2).exp())
 
 
-def reference(networks, config, stage, ratings, shown, noise):
-    """Equation 14 or 15, per user. `ratings` and the mask `shown` are [users, items]."""
+def reference(networks, config, stage, ratings, shown, noise, ago, targets):
+    """Equation 14 or 15, per user. `ratings`, the mask `shown`, `ago` and `targets` are [users, items]."""
     intent, preference = networks.intent, networks.preference
     tau = (1 - stage.intent_warmth) + stage.intent_warmth * config.temperature
     phi = (intent.item_network(INPUT_GAIN * intent.encoder.embeddings) / tau).softmax(1)  # Equation 7
@@ -45,7 +46,9 @@ def reference(networks, config, stage, ratings, shown, noise):
     originals, augmented = [], []
     for i, r in enumerate(ratings):
         x = (r > (LIKE if config.intents_from_likes else 0)).double()
-        q = encode(intent.encoder, normalize(x * shown[i], dim=0))
+        since = ago[i] - min(ago[i][shown[i] > 0], default=0)
+        faded = shown[i] * (OLD_WEIGHT + (1 - OLD_WEIGHT) * 0.5 ** (since / (config.half_life or np.inf)))
+        q = encode(intent.encoder, normalize(x * faded, dim=0))
         gamma = ((q.loc + noise.intent[0, i] * q.scale) / tau).softmax(0)
         if stage.frozen_phi is not None:
             gamma, phi = gamma.detach(), stage.frozen_phi
@@ -58,21 +61,25 @@ def reference(networks, config, stage, ratings, shown, noise):
         if not stage.preferences:
             continue
 
-        whole = r * shown[i] / shown[i].sum().sqrt()
+        whole = r * normalize(faded, dim=0)
         top = gamma.argsort(descending=True)[: config.top_channels]
         inputs = [
-            (1 - config.context) * normalize(phi[:, k] * r * shown[i], dim=0) + config.context * whole
+            (1 - config.context) * normalize(phi[:, k] * r * faded, dim=0) + config.context * whole
             for k in top
         ]  # Section 3.3
-        scores = 0
+        scores, v, carry = 0, preference.v, 0
+        if config.half_life:
+            v, latest = normalize(v), shown[i] * 0.5 ** (since / LATEST_HALF_LIFE)
+            carry = CARRY_GAIN * preference.carry * ((r - 0.2) / 0.8 * normalize(latest, dim=0)) @ v
+            inputs = [row @ v for row in inputs]
         for view, k in enumerate(top):
-            q = encode(preference.encoder, inputs[view])
+            q = encode(preference.encoder, inputs[view], carry)
             u = q.loc + noise.preference[view, i] * q.scale
-            scores += gamma[k] / gamma[top].sum() * (preference.v @ u + bias)  # Equation 10
+            scores += gamma[k] / gamma[top].sum() * (v @ u + bias)  # Equation 10
             eta = stage.preference_warmth * config.preference_kl
             l3 += eta * kl_divergence(q, Normal(0, 1)).sum() / len(top)  # Equation 11
         candidates = shown[i] == 0 if config.masked_targets else slice(None)
-        l3 -= r[candidates] @ scores[candidates].log_softmax(0)
+        l3 -= (targets[i] if config.half_life else r)[candidates] @ scores[candidates].log_softmax(0)
 
         if config.contrast_weight:
             kept = (noise.edges[:, i] >= config.augment_dropout) & (noise.nodes >= config.augment_dropout)
@@ -114,7 +121,9 @@ def test_the_objective_follows_the_equations(config, stage, seed, monkeypatch):
     torch.manual_seed(seed)
     ratings = (rng.integers(1, 6, (USERS, ITEMS)) / 5 * (rng.random((USERS, ITEMS)) < 0.75)).astype("f4")
     users, items = ratings.nonzero()
-    histories = Histories.of(USERS, users, items, ratings[users, items], np.zeros(len(users)))
+    moments = rng.integers(6, size=ratings.shape) * (ratings > 0)
+    ago = (moments[:, None] > moments[..., None]).sum(axis=2)
+    histories = Histories.of(USERS, users, items, ratings[users, items], -ago[users, items])
     counts = np.bincount(items, minlength=ITEMS).astype("f4")
     seeds = Seeds(counts, *(rng.standard_normal((ITEMS, n), "f4") for n in (config.dimensions, CHANNELS)))
     networks = Networks(seeds, config).double().eval()
@@ -136,7 +145,17 @@ def test_the_objective_follows_the_equations(config, stage, seed, monkeypatch):
     if hasattr(noise, "edges"):
         noise.edges = dense(batch.shown, noise.edges)
     shown = dense(batch.shown, torch.ones_like(batch.shown.values))
-    expected = reference(networks, config, stage, torch.tensor(ratings).double(), shown, noise)
+    targets = dense(batch.targets, batch.targets.values)
+    expected = reference(
+        networks,
+        config,
+        stage,
+        torch.tensor(ratings).double(),
+        shown,
+        noise,
+        torch.tensor(ago).double(),
+        targets,
+    )
 
     torch.testing.assert_close(found, expected, rtol=1e-6, atol=0)
     weights = {name: weight for name, weight in networks.named_parameters() if weight.requires_grad}

@@ -4,24 +4,28 @@ import numpy as np
 import pytest
 import torch
 
-from ddcf_core.model.encoders import infer_intents
+from ddcf_core.histories import Histories
+from ddcf_core.model.encoders import carried, infer_intents
 from ddcf_core.profiles import profiles_of
 from tests.support.models import as_log, planted, scores, series
 from training.config import Config
 from training.dataset import Dataset
-from training.ddcf.batches import Batcher
+from training.ddcf import batches
 from training.ddcf.export import export, renumbered
 from training.ddcf.networks import Networks, tailor
 from training.ddcf.seeding import seeds_for
 from training.signals import Lesson, neighbours, sequels
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_inference_matches_the_networks(preset):
+@pytest.mark.parametrize(("preset", "half_life"), [("default", None), ("default", 3), ("paper", None)])
+def test_inference_matches_the_networks(preset, half_life, monkeypatch):
     truth, trained = planted()
-    config, rng = Config.of(preset, input_dropout=0), np.random.default_rng(0)
+    config, rng = Config.of(preset, input_dropout=0, half_life=half_life), np.random.default_rng(0)
     dataset = Dataset.of(as_log(truth.ratings))
     histories = dataset.histories.rows(np.arange(40))
+    times = rng.integers(15, size=len(histories.items))
+    histories = Histories.of(40, histories.users, histories.items, histories.strengths, times)
+    monkeypatch.setattr(batches, "_cut", lambda _, hidden, *__: (hidden, hidden))  # Show whole histories.
     seeds = seeds_for(dataset, dataset.histories, trained.channels, config.dimensions, None, rng)
     torch.manual_seed(0)
     torch.set_float32_matmul_precision("highest")
@@ -29,22 +33,22 @@ def test_inference_matches_the_networks(preset):
     for weight in networks.parameters():
         weight += 0.05 * torch.randn_like(weight)  # No bias may pass by being zero.
 
-    batch = Batcher(config, 0, seeds.counts, torch.device("cpu"))(histories, rng)
+    batch = batches.Batcher(config, 0, seeds.counts, torch.device("cpu"))(histories, rng)
     logits = networks.intent.encoder(batch.items, batch.seen, batch.seen.values[None]).mean[0]
     gamma = (logits / config.temperature).softmax(dim=1)
     top, channels = gamma.topk(config.top_channels)
     phi = networks.intent.log_phi(batch.items, config.temperature).exp()
-    u = networks.preference.encoder(
-        batch.items, batch.shown, tailor(batch.shown, phi, channels, config.context)
-    ).mean
-    per_channel = u @ networks.preference.v.T + networks.preference.bias
+    v = networks.preference.vectors(batch.items)
+    u = networks.preference(batch, v, tailor(batch.shown, phi, channels, config.context)).mean
+    per_channel = u @ v.T + networks.preference.bias
     expected = ((top / top.sum(dim=1, keepdim=True)).T[..., None] * per_channel).sum(dim=0)  # Equation 10
 
     model = export(networks, config.temperature, trained.manifest, dataset, histories)
-    model = model.with_scoring(context=config.context, half_life=None, blend={"preference": 1.0})
+    model = model.with_scoring(context=config.context, half_life=half_life, blend={"preference": 1.0}, absences=[])
     np.testing.assert_allclose(infer_intents(model, histories), gamma, atol=1e-5)
     profiles = profiles_of(model, histories, infer_intents(model, histories))
-    np.testing.assert_allclose([p.embeddings for p in profiles], u.transpose(0, 1), atol=1e-4)
+    embeddings = [profile.embeddings for profile in profiles] + carried(model, histories)[:, None]
+    np.testing.assert_allclose(embeddings, u.transpose(0, 1), atol=1e-4)
     np.testing.assert_allclose(scores(model, profiles, [None] * 40), expected, atol=1e-4)
     steered = scores(model, profiles, [{int(channel): 1.0} for channel in channels[:, 1]])
     np.testing.assert_allclose(steered, per_channel[1], atol=1e-4)

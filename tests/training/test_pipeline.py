@@ -163,6 +163,14 @@ def test_time_is_used_where_it_tells_something():
     assert all(52 <= int(dated.item_ids[item]) <= 56 for item in listing.items)
 
 
+def test_the_networks_alone_tell_what_comes_next_from_what_came_before():
+    model = train_model(series(), Config(replay=False, **QUICK)).with_scoring(blend={"preference": 1.0})
+    histories = [History([str(item) for item in range(k, k + 8)], [5] * 8, range(8)) for k in range(100)]
+    listings = recommend(model, [Query(profile, n=1) for profile in fold_in(model, histories)])
+    steps = np.array([int(model.item_ids[listing.items[0]]) for listing in listings]) - np.arange(100)
+    assert np.isin(steps, [8, 9]).mean() > 0.9
+
+
 def test_the_shortcuts_for_large_catalogues_keep_the_intents(monkeypatch):
     monkeypatch.setattr(batches, "FULL_SOFTMAX", 10)
     monkeypatch.setattr(neighbours, "MOST_SOLVED", 200)

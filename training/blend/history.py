@@ -8,7 +8,6 @@ from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import hits
 
 HALF_LIVES = (None, 50.0, 20.0, 8.0, 4.0, 2.0)
-USUAL_HALF_LIFE = 8.0  # stands in until one is picked
 CANDIDATES = 80
 PULL = 10.0  # towards the usual blend, in held-out likes
 

@@ -22,20 +22,23 @@ def export(
 ) -> Model:
     """The networks as a model that can score. It has no other signals or lookup tables yet."""
     everything, nothing = slice(None), np.zeros((0, 0), np.float32)
+    embeddings, carry = trained.preference.first_layer()
     tables = Tables(
         gamma=nothing,
         fingerprints=np.zeros(0, np.uint64),
         phi=_array(trained.intent.log_phi(everything, temperature).exp()),
         beta=_array(trained.intent.log_beta(everything).exp()),
-        v=_array(trained.preference.v),
+        v=_array(trained.preference.vectors(everything)),
         bias=_array(trained.preference.bias),
         counts=dataset.counts(histories),
         likes=dataset.counts(histories.likes),
         likeness=nothing,
-        intent=_encoder(trained.intent.encoder, 1 / temperature),
-        preference=_encoder(trained.preference.encoder, 1),
+        intent=_encoder(trained.intent.encoder, trained.intent.encoder.embeddings, 1 / temperature),
+        preference=_encoder(trained.preference.encoder, embeddings, 1),
     )
-    return Model(manifest, dataset.user_ids, dataset.item_ids, tables, [Preference()])
+    return Model(manifest, dataset.user_ids, dataset.item_ids, tables, [Preference()]).with_scoring(
+        carry=carry
+    )
 
 
 def with_lookups(model: Model, histories: Histories) -> Model:
@@ -60,10 +63,10 @@ def renumbered(model: Model, order: Ints) -> Model:
     )
 
 
-def _encoder(encoder: networks.Encoder, output_gain: float) -> Encoder:
+def _encoder(encoder: networks.Encoder, embeddings: Tensor, output_gain: float) -> Encoder:
     """With the constant factors folded into the weights."""
     return Encoder(
-        _array(networks.INPUT_GAIN * encoder.embeddings),
+        _array(networks.INPUT_GAIN * embeddings),
         _array(encoder.hidden_bias),
         _array(output_gain * encoder.mean.weight.T),
         _array(output_gain * encoder.mean.bias),

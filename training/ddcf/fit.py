@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ddcf_core.histories import Histories
 from training.config import Config
 from training.ddcf import cluster
-from training.ddcf.batches import Batcher
+from training.ddcf.batches import Batcher, epoch_of
 from training.ddcf.checkpoint import Checkpoint
 from training.ddcf.networks import Networks
 from training.ddcf.objective import Stage, objective
@@ -37,12 +37,15 @@ class Fitted(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, config: Config, intent_floor: float, seeds: Seeds, users: int, epochs: int) -> None:
+    def __init__(
+        self, config: Config, intent_floor: float, seeds: Seeds, train: Histories, epochs: int
+    ) -> None:
         """`epochs` are those to run where there is nothing to validate on."""
         self.config, self.epochs = config, epochs
         torch.manual_seed(config.seed)
         _configure_torch()
-        self.schedule = config.sized(users, len(seeds.counts), int(seeds.counts.sum()))
+        sizes = len(seeds.counts), int(seeds.counts.sum())
+        self.schedule = config.sized(len(epoch_of(train, True)) if config.half_life else len(train), *sizes)
         self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), self.schedule.learning_rate)
         self.batcher = Batcher(config, intent_floor, seeds.counts, cluster.device())
         self.curve: list[Epoch] = []
@@ -127,7 +130,7 @@ class Trainer:
         shared = np.random.default_rng([self.config.seed, len(self.curve)])
         own = np.random.default_rng([self.config.seed, len(self.curve), cluster.rank() + 1])
         torch.manual_seed(own.integers(2**63))
-        users = np.flatnonzero(histories.lengths)
+        users = epoch_of(histories, cut=bool(self.config.half_life))
         batches: list[Any] = []
         while len(batches) < LEAST_STEPS:
             batches += np.array_split(
@@ -136,7 +139,9 @@ class Trainer:
         networks, losses = self.optimiser.networks, []
         for batch in batches:
             share = batch[cluster.rank() :: cluster.size()] if len(batch) >= 2 * cluster.size() else batch
-            loss = objective(networks, self.batcher(histories.rows(share), own), self.config, stage)
+            loss = objective(
+                networks, self.batcher(histories.rows(share), own, stage.preferences), self.config, stage
+            )
             loss.backward()
             cluster.average_gradients(networks)
             self.optimiser.step(self.schedule.weight_decay / len(batches))

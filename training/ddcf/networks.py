@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ddcf_core.arrays import Floats
 from training.config import Config
-from training.ddcf.batches import Sparse
+from training.ddcf.batches import Batch, Sparse
 from training.ddcf.seeding import Seeds
 
 INPUT_GAIN = 4.0  # Unit-length inputs are too small to reach the bend of the activation.
+CARRY_GAIN = 8.0  # The carry starts at this, and learns as many times faster.
 
 
 class Gaussian(NamedTuple):
@@ -20,6 +22,20 @@ class Gaussian(NamedTuple):
 
     def sample(self) -> Tensor:
         return self.mean + torch.randn_like(self.mean) * (0.5 * self.log_variance).exp()
+
+
+def weighted_sums(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
+    """The product [views, users, width] of views [views, entries] of sparse rows and a dense table."""
+    views, entries = inputs.shape
+    starts = ratings.starts[:-1] + entries * torch.arange(views, device=inputs.device)[:, None]
+    sums = functional.embedding_bag(
+        ratings.columns.repeat(views),
+        table,
+        starts.flatten(),
+        mode="sum",
+        per_sample_weights=inputs.flatten(),
+    )
+    return sums.unflatten(0, (views, -1))
 
 
 class Encoder(nn.Module):
@@ -43,16 +59,10 @@ class Encoder(nn.Module):
 
     def forward(self, items: Tensor | slice, ratings: Sparse, inputs: Tensor) -> Gaussian:
         """Encode several views [views, entries] of the same sparse rows into [views, users, outputs]."""
-        views, entries = inputs.shape
-        starts = ratings.starts[:-1] + entries * torch.arange(views, device=inputs.device)[:, None]
-        sums = functional.embedding_bag(
-            ratings.columns.repeat(views),
-            self.embeddings[items],
-            starts.flatten(),
-            mode="sum",
-            per_sample_weights=inputs.flatten(),
-        )
-        hidden = functional.silu(INPUT_GAIN * sums + self.hidden_bias).unflatten(0, (views, -1))
+        return self.from_sums(weighted_sums(self.embeddings[items], ratings, inputs))
+
+    def from_sums(self, sums: Tensor) -> Gaussian:
+        hidden = functional.silu(INPUT_GAIN * sums + self.hidden_bias)
         if self.training and self.dropout:  # Several times quicker on a CPU than torch's own dropout.
             hidden = hidden * ((torch.rand_like(hidden) >= self.dropout) / (1 - self.dropout))
         return Gaussian(self.mean(hidden), self.log_variance(hidden).clamp(-12, 4))
@@ -82,23 +92,70 @@ class IntentNetwork(nn.Module):
 
 
 class PreferenceNetwork(nn.Module):
-    def __init__(self, seeds: Seeds, config: Config) -> None:
+    def __init__(self, seeds: Seeds, config: Config, inputs: int | None = None) -> None:
         super().__init__()
         items = len(seeds.counts)
-        self.encoder = Encoder(items, config.hidden, config.dimensions, config.hidden_dropout)  # f_θ
+        self.encoder = Encoder(
+            inputs or items, config.hidden, config.dimensions, config.hidden_dropout
+        )  # f_θ
         self.v = nn.Parameter(0.02 * torch.randn(items, config.dimensions))
         popularity = 0.5 * torch.tensor(seeds.counts).log1p()
         self.bias = nn.Parameter(config.item_bias * popularity, requires_grad=config.item_bias)
         if config.svd_start:
-            self.encoder.start_from(seeds.embeddings, 0.3)
             self.v.data = 0.1 * torch.tensor(seeds.embeddings)
+        self.start_encoder(seeds, config)
+
+    def start_encoder(self, seeds: Seeds, config: Config) -> None:
+        if config.svd_start:
+            self.encoder.start_from(seeds.embeddings, 0.3)
+
+    def vectors(self, items: Tensor | slice) -> Tensor:
+        """v [U, d]."""
+        return self.v[items]
+
+    def forward(self, batch: Batch, vectors: Tensor, inputs: Tensor) -> Gaussian:
+        """Equation 9, for views [views, entries] of the shown ratings."""
+        posterior: Gaussian = self.encoder(batch.items, batch.shown, inputs)
+        return posterior
+
+    def first_layer(self) -> tuple[Tensor, float]:
+        """The items' input embeddings [M, h], and the carry."""
+        return self.encoder.embeddings, 0
+
+
+class OrderedPreferenceNetwork(PreferenceNetwork):
+    """For what comes next. An item is one unit vector v, in and out, so that few ratings teach it.
+
+    The latest items' v also go straight into u, past the encoder.
+    """
+
+    def __init__(self, seeds: Seeds, config: Config) -> None:
+        super().__init__(seeds, config, inputs=config.dimensions)
+        self.carry = nn.Parameter(torch.ones(()))
+
+    def start_encoder(self, seeds: Seeds, config: Config) -> None:
+        self.encoder.start_from(np.eye(config.dimensions, dtype=np.float32), 2.5)
+
+    def vectors(self, items: Tensor | slice) -> Tensor:
+        return functional.normalize(self.v[items])
+
+    def forward(self, batch: Batch, vectors: Tensor, inputs: Tensor) -> Gaussian:
+        assert batch.latest
+        posterior = self.encoder.from_sums(
+            weighted_sums(vectors, batch.shown, inputs) @ self.encoder.embeddings
+        )
+        latest = weighted_sums(vectors, batch.latest, batch.latest.values[None])
+        return posterior._replace(mean=posterior.mean + CARRY_GAIN * self.carry * latest)
+
+    def first_layer(self) -> tuple[Tensor, float]:
+        return self.vectors(slice(None)) @ self.encoder.embeddings, CARRY_GAIN * float(self.carry)
 
 
 class Networks(nn.Module):
     def __init__(self, seeds: Seeds, config: Config) -> None:
         super().__init__()
         self.intent = IntentNetwork(seeds)
-        self.preference = PreferenceNetwork(seeds, config)
+        self.preference = (OrderedPreferenceNetwork if config.half_life else PreferenceNetwork)(seeds, config)
 
 
 def tailor(ratings: Sparse, phi: Tensor, channels: Tensor, context: float) -> Tensor:

@@ -51,19 +51,22 @@ def _preference_losses(
     network, shown = networks.preference, batch.shown
     top, channels = log_gamma.topk(min(config.top_channels, phi.shape[1]))
     inputs = tailor(shown, phi, channels, config.context)
-    posterior = network.encoder(batch.items, shown, inputs)
+    v = network.vectors(batch.items)
+    posterior = network(batch, v, inputs)
     blended = (top.softmax(dim=1).T[..., None] * posterior.sample()).sum(dim=0)  # Equation 10
-    logits = torch.addmm(network.bias[batch.items] - batch.log_inclusion, blended, network.v[batch.items].T)
+    logits = torch.addmm(network.bias[batch.items] - batch.log_inclusion, blended, v.T)
     zero = logits.new_zeros(())
     loss = config.preference_weight * (
-        losses.preference_reconstruction(logits, batch.targets, shown if config.masked_targets else None)
+        losses.preference_reconstruction(
+            logits, batch.targets, shown if config.masked_targets or batch.latest else None
+        )
         + warmth * config.preference_kl * losses.kl_divergence(posterior, Gaussian(zero, zero)) / len(inputs)
     )
     if config.contrast_weight and len(blended) > 1:
         edges = torch.rand_like(inputs) >= config.augment_dropout
         nodes = torch.rand(len(phi), device=phi.device) >= config.augment_dropout
         views = torch.cat([shown.values[None], inputs * edges * nodes[shown.columns]])
-        means = network.encoder(batch.items, shown, views).mean
+        means = network(batch, v, views).mean
         loss += config.contrast_weight * losses.contrastive_loss(
             means[0], means[1:], config.contrast_temperature
         )

@@ -10,7 +10,7 @@ from training.dataset import shuffled
 from training.signals import Lesson
 
 WINDOW = 20
-HALF_LIFE = 5
+HALF_LIFE = 3
 
 
 def learn(lesson: Lesson) -> Sequels | None:
