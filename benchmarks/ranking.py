@@ -30,6 +30,7 @@ DEPARTURES = (
     "taste_factors",
     "fit_blend",
     "recency",
+    "order",
 )
 NO_LINKS: dict[str, Any] = {"neighbours": 0, "taste_factors": 0, "fit_blend": False}
 # A preference network that starts from nothing and never learns scores by popularity alone.
