@@ -22,7 +22,7 @@ IN_ORDER = {
     "input_dropout": 0.25,
     "hidden_dropout": 0.0,
     "weight_decay": 0.2,
-    "patience": 4,
+    "patience": 6,
 }
 
 

@@ -21,7 +21,7 @@ from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.checkpoint import Checkpoint
 from training.ddcf.export import export, renumbered, with_lookups
-from training.ddcf.fit import Epoch, Trainer
+from training.ddcf.fit import Trainer, kept_epoch
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
 from training.evaluation.holdout import Holdout
@@ -106,7 +106,7 @@ def learn(
     seeds = cluster.from_leader(
         lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
     )
-    epochs = _best_epoch(trial.manifest.metrics["curve"]) if trial else BLIND_EPOCHS
+    epochs = kept_epoch(trial.manifest.metrics["curve"] if trial else [], config) or BLIND_EPOCHS
     fitted = Trainer(config, manifest.scoring.intent_floor, seeds, train, epochs).fit(
         train,
         everything if last_pass else None,
@@ -139,11 +139,6 @@ def learn(
 def _described(model: Model, metrics: dict[str, Any], histories: Histories) -> Model:
     in_use = channels_in_use(model.tables.gamma[histories.lengths > 0])
     return model.described(metrics=metrics | {"channels_in_use": in_use})
-
-
-def _best_epoch(curve: list[Epoch]) -> int:
-    scores = [epoch["ndcg"] for epoch in curve if epoch["ndcg"] is not None]
-    return int(np.argmax(scores)) + 1 if scores else BLIND_EPOCHS
 
 
 def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:

@@ -44,7 +44,9 @@ def test_inference_matches_the_networks(preset, half_life, monkeypatch):
     expected = ((top / top.sum(dim=1, keepdim=True)).T[..., None] * per_channel).sum(dim=0)  # Equation 10
 
     model = export(networks, config.temperature, trained.manifest, dataset, histories)
-    model = model.with_scoring(context=config.context, half_life=half_life, blend={"preference": 1.0}, absences=[])
+    model = model.with_scoring(
+        context=config.context, half_life=half_life, blend={"preference": 1.0}, absences=[]
+    )
     np.testing.assert_allclose(infer_intents(model, histories), gamma, atol=1e-5)
     profiles = profiles_of(model, histories, infer_intents(model, histories))
     embeddings = [profile.embeddings for profile in profiles] + carried(model, histories)[:, None]

@@ -118,12 +118,11 @@ class Trainer:
             preference_warmth=warmth if name == "preferences" else 1,
         )
         loss, ndcg = self._run_epoch(histories, stage), None
-        if name == "preferences":
-            if validate:
-                ndcg = cluster.from_leader(lambda: validate(self.optimiser.average))
-            if ndcg is None or all(ndcg > (epoch["ndcg"] or 0) for epoch in self._epochs(name)):
-                self.best = copy.deepcopy(self.optimiser.average.state_dict())
+        if name == "preferences" and validate:
+            ndcg = cluster.from_leader(lambda: validate(self.optimiser.average))
         self.curve.append({"stage": name, "loss": loss if math.isfinite(loss) else None, "ndcg": ndcg})
+        if name == "preferences" and kept_epoch(self.curve, self.config) in (None, done + 1):
+            self.best = copy.deepcopy(self.optimiser.average.state_dict())
 
     def _run_epoch(self, histories: Histories, stage: Stage) -> float:
         # Seeded by epoch, so that a resumed run ends with the same model as an unbroken one.
@@ -147,6 +146,17 @@ class Trainer:
             self.optimiser.step(self.schedule.weight_decay / len(batches))
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())
+
+
+def kept_epoch(curve: list[Epoch], config: Config) -> int | None:
+    """Which epoch of preferences is kept, from 1, if any was validated.
+
+    It is the best, but in order the last: that training hardly overfits, so an earlier peak is mostly noise.
+    """
+    scores = [epoch["ndcg"] for epoch in curve if epoch["ndcg"] is not None]
+    if not scores:
+        return None
+    return len(scores) if config.half_life else int(np.argmax(scores)) + 1
 
 
 def _configure_torch() -> None:
