@@ -11,11 +11,11 @@ import click
 import numpy as np
 
 from benchmarks.datasets import data_argument, heading, row
+from ddcf_core.asks import Ask
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.events import Log, numbered
-from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History, Ratings
-from ddcf_core.strategies import recommend
+from ddcf_core.recommender import Recommender
 from training.config import Config
 from training.pipeline import train_model
 
@@ -32,18 +32,16 @@ def next_item(sequences: dict[str, list[str]], config: Config) -> tuple[float, f
     values, moments = np.ones(len(items), np.float32), np.concatenate(times, dtype=float)
     began = time.process_time()
     model = train_model(Log.of(Ratings(user_ids, item_ids, users, items, values, moments)), config)
-    seconds, catalogue = time.process_time() - began, Catalogue(model)
+    seconds, door = time.process_time() - began, Recommender(Catalogue(model))
 
     visitors = [
-        History(own[:-1], [1] * (len(own) - 1), [*when.tolist(), START + YEAR])
+        Ask(history=History(own[:-1], [1] * (len(own) - 1), [*when.tolist(), START + YEAR]))
         for own, when in zip(sequences.values(), times, strict=True)
     ]
     lists = [
         listing.items
         for first in range(0, len(visitors), BLOCK)
-        for listing in recommend(
-            model, [catalogue.query(profile) for profile in fold_in(model, visitors[first : first + BLOCK])]
-        )
+        for listing in door.rank(door.plan_all(visitors[first : first + BLOCK]))
     ]
     lasts = np.array([model.positions.get(own[-1], -1) for own in sequences.values()])
     _, ranks = np.nonzero(np.array(lists) == lasts[:, None])

@@ -47,7 +47,7 @@ class Batcher:
         config, floor = self.config, self.intent_floor
         half_life = config.half_life if preferences else None
         hidden = rng.random(len(histories.items), np.float32) < config.input_dropout
-        wanted = hidden | (not config.masked_targets)
+        wanted: Floats = (hidden | (not config.masked_targets)).astype(np.float32)
         if half_life:
             hidden, wanted = _cut(histories, hidden, half_life, rng)
         shown, targets = histories.where(~hidden), histories.where(wanted > 0)

@@ -35,7 +35,7 @@ def weighted_sums(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
         mode="sum",
         per_sample_weights=inputs.flatten(),
     )
-    return sums.unflatten(0, (views, -1))
+    return sums.view(views, -1, table.shape[1])
 
 
 class Encoder(nn.Module):
