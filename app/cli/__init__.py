@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from app.cli import data, demo, imports, models, serve, storage, train
+from app.cli import data, demo, imports, models, recommend, serve, storage, train
 from ddcf_core.errors import DDCFError
 
 TRAIN_EXTRA = {"chardet", "ijson", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
@@ -51,7 +51,7 @@ def main() -> None:
 
 main.add_command(imports.import_)
 main.add_command(data.export)
-main.add_command(data.recommend)
+main.add_command(recommend.recommend)
 main.add_command(models.models)
 main.add_command(storage.migrate)
 main.add_command(storage.undo_import)

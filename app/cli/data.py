@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.limits import MAX_N
 from app.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,18 +43,3 @@ def export(folder: Path) -> None:
     click.echo(
         "Wrote {ratings:,} ratings, {events:,} events and {items:,} items to {}".format(folder, **counts)
     )
-
-
-@click.command()
-@click.option(
-    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), required=True, help=".csv or .parquet"
-)
-@click.option("-n", type=click.IntRange(1, MAX_N), default=10, show_default=True, help="Items for each user.")
-def recommend(output: Path, n: int) -> None:
-    """Write every user's list, as the service would give it."""
-    from app.cli import exports
-
-    settings = Settings.from_environment()
-    with open_store(settings) as store:
-        users = exports.recommend_all(store, every_user(store), settings.models, output, n)
-    click.echo(f"Wrote the lists of {users:,} users to {output}")

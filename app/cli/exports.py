@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +22,6 @@ EVENT_COLUMNS = {
     "event_id": Id,
 }
 ITEM_COLUMNS = {"item_id": Id, "title": str, "categories": str, "hidden": bool}
-LIST_COLUMNS = {
-    "user_id": str,
-    "rank": int,
-    "item_id": str,
-    "title": str,
-    "score": float,
-    "intent": int,
-    "strategy": str,
-}
-LISTED = itemgetter("item_id", "title", "score", "intent")
-USERS_PER_BATCH = 256
 
 
 def export(store: Store, users: Iterable[tuple[str, User]], folder: Path) -> dict[str, int]:
@@ -108,23 +95,3 @@ def _check_replaceable(path: Path, columns: Iterable[str], with_nothing: bool) -
         raise InputError(f"{path} is not an earlier export, so it was left alone. Choose another folder.")
     if has_rows and with_nothing:
         raise InputError(f"The database is empty, so {path} was left alone. Check DDCF_HOME.")
-
-
-def recommend_all(store: Store, users: Iterable[tuple[str, User]], models: Path, path: Path, n: int) -> int:
-    """Write the list that the service would give each user, and count the users."""
-    from ddcf_core.recommender import Ask, Recommender
-
-    recommender = Recommender.load(store, models)
-    count, remaining = 0, iter(users)
-    with table_file(path, LIST_COLUMNS) as write:
-        while people := recommender.people(dict(islice(remaining, USERS_PER_BATCH))):
-            plans = [recommender.plan(Ask(user_id, n=n), person) for user_id, person in people.items()]
-            rows = [
-                (reply["user_id"], rank, *LISTED(item), reply["strategy"])
-                for reply in recommender.answer(plans)
-                for rank, item in enumerate(reply["items"], 1)
-            ]
-            if rows:
-                write(list(zip(*rows, strict=True)))
-            count += len(people)
-    return count

@@ -65,6 +65,8 @@ def test_a_text_model_travels_with_the_model(text_model, ddcf, sample_files, tmp
     with ddcf.serve() as service:
         ok(service.http.put(f"/items/{(item := unique('item'))}", json={"title": "Cowboy gunslinger rodeo"}))
         assert themes_near(service.http, item) == {"Western"}
+        steered = service.ids("/users/nobody/recommendations", q="cattle ranchers", n=5)  # No item says so.
+        assert {*steered} <= {*service.ids("/lists/new", category="Western", n=1000), item}
 
     def intent():
         with Recommender.open(ddcf.home) as recommender:
