@@ -3,16 +3,20 @@
 import time
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from ddcf_core.arrays import Ints
+from ddcf_core.asks import Ask, Person
 from ddcf_core.errors import InputError
 from ddcf_core.events import News
 from ddcf_core.items import Item
 from ddcf_core.lists.cursors import keys_of
+from ddcf_core.lists.planning import query_for
+from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
+from ddcf_core.profiles import Profile, Weights
 from ddcf_core.scene import Scene
 from ddcf_core.shelf import Shelf
 from ddcf_core.signals.base import Marks
@@ -144,6 +148,18 @@ class Catalogue:
         intents = self.scene.channels.intents
         intent = int(intents[position]) if position < len(intents) else -1
         return None if intent < 0 else intent
+
+    def query(
+        self,
+        profile: Profile | None = None,
+        weights: Weights | None = None,
+        *,
+        categories: Sequence[str] = (),
+        **options: Any,
+    ) -> Query:
+        """A checked query for `strategies.recommend`. The options are fields of `Ask`. Raises InputError."""
+        ask = Ask(weights=weights, **{"category": categories, **options})
+        return query_for(self, ask, profile and Person(profile))
 
     def position(self, item_id: str) -> int:
         position = self.positions.get(item_id)

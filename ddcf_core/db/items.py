@@ -168,7 +168,7 @@ def publish_catalogue_revision(session: Session, revision: int) -> None:
 def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]:
     """What a hit must meet, and the signs of a close one, strongest first."""
     typed, folded, title = query.strip(), fold(query), items.c.folded_title
-    exact = [items.c.title == typed, items.c.id.in_([query, typed])]
+    exact = [items.c.title == typed, items.c.id == query, func.lower(items.c.id) == typed.lower()]
     untitled = (items.c.title == "") & items.c.id.icontains(typed, autoescape=True)
     if not folded:  # Nothing but signs.
         return or_(*exact, untitled, items.c.title.contains(typed, autoescape=True)), exact

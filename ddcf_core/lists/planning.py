@@ -1,19 +1,23 @@
 """From an ask, in ids and text, to a checked query in the catalogue's positions."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.asks import Ask, Chart, Person, Repeating
-from ddcf_core.catalogue import Catalogue
 from ddcf_core.errors import InputError
 from ddcf_core.lists.charts import chart
 from ddcf_core.lists.cursors import Cursor
 from ddcf_core.lists.query import Promotion, Query
 from ddcf_core.lists.steering import Topic, check_weights
 from ddcf_core.shelf import Shelf
+
+if TYPE_CHECKING:
+    from ddcf_core.catalogue import Catalogue
 
 REPEATING, CHARTS = get_args(Repeating), get_args(Chart)
 MOST_IN_BASKET = 200  # Of a fuller basket only the last items have a say, though all are left out.
