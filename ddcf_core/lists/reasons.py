@@ -73,6 +73,8 @@ def _from_signals(
     for lift, (signal, weights) in zip(lifts, signals, strict=True) if lifts.size else ():
         lift += signal.lifts(batch, weights[0], tried, listed)
 
+    lifts *= rated.items[tried, None] != listed  # An item that comes back is not its own reason.
+
     def sources(lift: Floats) -> list[int]:
         strongest = np.argsort(-lift, kind="stable")[:count]
         return [*map(int, rated.items[tried[strongest[lift[strongest] > 0]]])]

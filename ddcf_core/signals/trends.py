@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.clock import Clock
 from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
@@ -88,7 +88,7 @@ class Trends(Signal):
         assert self.clock
         counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
         ages = self.clock.ages(self.debuts).astype(np.float32)
-        ages[~touched] = ages.max(where=touched, initial=0)  # Being untouched is no sign of being fresh.
+        ages[~self._launched] = ages.max(where=touched, initial=0)
         ratios = np.log(counts + FLOOR)
         ratios[:-1] -= ratios[1:]
         surge = np.log(counts[-1] + STEADY)
@@ -96,7 +96,7 @@ class Trends(Signal):
         surge[: len(seen)] -= seen
         surge[len(seen) :] -= seen.mean()  # They took every outside item for a typical one.
         fresh, new = (
-            np.exp2(-ages.clip(0, 30)) * touched,
+            np.exp2(-ages.clip(0, 30)) * self._launched,
             touched & (np.arange(len(ages)) >= len(self.learned)),
         )
         return np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
@@ -108,6 +108,11 @@ class Trends(Signal):
         return np.asarray(np.log1p(weights @ self.counts[1:].clip(0)), np.float32)
 
     @cached_property
+    def _launched(self) -> Mask:
+        """An item counts as young only once it has a second taker, or one person could put it first."""
+        return np.asarray(self.counts[-1] > 1.5)
+
+    @cached_property
     def familiar(self) -> Ints:
         return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
 
@@ -115,7 +120,7 @@ class Trends(Signal):
         scores += weights[:, :-1] @ self.features
         if weights[:, -1].any():
             seen = np.array([profile.seen for profile in batch.profiles], float)
-            scores += weights[:, -1:] * (self.debuts > seen[:, None])
+            scores += weights[:, -1:] * ((self.debuts > seen[:, None]) & self._launched)
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
         return None if self.debuts[item] == NEVER else "trending"

@@ -11,6 +11,7 @@ from ddcf_core.catalogue import Catalogue
 from ddcf_core.clock import DAY
 from ddcf_core.errors import InputError
 from ddcf_core.events import Activity, Event, Events, News
+from ddcf_core.items import Item
 from ddcf_core.lists import cursors
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Recommender
@@ -54,6 +55,14 @@ def test_an_old_export_ranks_as_on_its_last_day_and_one_live_event_changes_littl
     tell(door, "film-1-1", 1)
     assert ids(door)[0] == LATEST_CRAZE
     assert len({*before} & {*ids(door)}) >= 9
+
+
+def test_one_person_cannot_launch_a_new_item_and_a_crowd_can(door):
+    door.catalogue.apply(1, [Item("launch")])
+    tell(door, "launch", 1)
+    assert "launch" not in ids(door, n=3) + ids(door, n=3, history=did(*SHOPPER))
+    tell(door, "launch", 40)
+    assert ids(door)[0] == ids(door, history=did(*SHOPPER))[0] == "launch"
 
 
 def test_a_rush_leads_everyones_list_and_its_intents(door):
