@@ -25,6 +25,7 @@ class WordIndex:
     def __init__(self, items: Sequence[Item | None]) -> None:
         self._items, self._entries = items, np.zeros(0, ENTRY)
         self._unread: set[int] | None = None  # None for all
+        self._read: dict[int, int] = {}  # Each item's texts as a hash, so that a new price costs nothing.
         self._reading = Lock()
 
     def changed(self, positions: Iterable[int]) -> None:
@@ -50,19 +51,26 @@ class WordIndex:
                 self._unread = set()
                 self._unread.update(range(len(self._items)))
             # One by one, since `changed` must not wait for the lock.
-            if unread := [self._unread.pop() for _ in range(len(self._unread))]:
-                rows = ((at, *entry) for at in unread for entry in _entries(self._items[at]).items())
-                kept = self._entries[~np.isin(self._entries["item"], unread)]
+            unread = [self._unread.pop() for _ in range(len(self._unread))]
+            texts = ((at, _texts(self._items[at])) for at in unread)
+            if changed := {at: own for at, own in texts if hash(own) != self._read.get(at)}:
+                self._read.update((at, hash(own)) for at, own in changed.items())
+                rows = ((at, *entry) for at, own in changed.items() for entry in _entries(*own).items())
+                kept = self._entries[~np.isin(self._entries["item"], [*changed])]
                 self._entries = np.concatenate([kept, np.fromiter(rows, ENTRY)])
             return self._entries
 
 
-def _entries(item: Item | None) -> dict[int, float]:
+def _texts(item: Item | None) -> tuple[str, str]:
+    """Its title with its labels, and its description."""
     if item is None or item.deleted:
-        return {}
+        return "", ""
     labels = islice(chain(item.categories, _labels(item)), MOST_LABELS)
-    named = " ".join(text[:MOST_CHARACTERS] for text in (item.title, *labels))
-    parts = (item.description, IN_DESCRIPTION), (named, 1.0)
+    return " ".join(text[:MOST_CHARACTERS] for text in (item.title, *labels)), item.description
+
+
+def _entries(named: str, description: str) -> dict[int, float]:
+    parts = (description, IN_DESCRIPTION), (named, 1.0)
     return {key: weight for text, weight in parts for word in _words(text) for key, _ in _forms(word)}
 
 
