@@ -50,7 +50,11 @@ services:
   trainer:
     <<: *ddcf
     build: { context: ., dockerfile: docker/Dockerfile, target: training }
-    command: [retrain.sh]
+    # The shell only leaves out the files that are not named.
+    command:
+      - sh
+      - -c
+      - exec ddcf train --every "$$RETRAIN_SECONDS" --keep "$$KEEP_MODELS" $${RATINGS:+"$$RATINGS"} $${ITEMS:+--items "$$ITEMS"}
     working_dir: /data
     environment:
       <<: *database

@@ -25,7 +25,6 @@ RUN pip install --constraint /tmp/constraints.txt --index-url https://download.p
     && pip install --constraint /tmp/constraints.txt --requirement /tmp/training.txt
 RUN --mount=from=source,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
 RUN python -c "import pathlib, training.sample as sample; sample.generate().write(pathlib.Path('/sample'))"
-COPY --chmod=755 docker/retrain.sh /usr/local/bin/
 USER ddcf
 CMD ["ddcf", "train"]
 

@@ -1,6 +1,9 @@
 """The offline job: train on the database, publish the model, and activate it if it is good enough."""
 
 import gc
+import hashlib
+import time
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -8,47 +11,68 @@ from tqdm import tqdm
 
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
-from ddcf_core.errors import ArtifactError, DDCFError
+from ddcf_core.db.runs import Outcome, Run
+from ddcf_core.errors import ArtifactError
 from ddcf_core.model.tables import Model
 from training.config import Config
 from training.ddcf import cluster
-from training.evaluation.report import objection, report
+from training.evaluation.report import report
+from training.gate import ruling
 from training.pipeline import train_model
 
 
-def run(store: Store, models: Path, config: Config, fresh: bool) -> None:
+def run(store: Store, models: Path, config: Config, fresh: bool = False, every: float | None = None) -> Run:
+    """Train, and record how it went. A run on a schedule, `every` so many seconds, needs something new."""
     gc.freeze()  # Or each validation's garbage collection walks all of torch's objects.
     models.mkdir(parents=True, exist_ok=True)
-    lock, checkpoint = FileLock(models.parent / "training.lock"), models.parent / "checkpoint.pt"
+    lock = FileLock(models.parent / "training.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
         tqdm.write("Waiting for another training in this home to finish")
         lock.acquire()
     try:
-        previous = _active(store, models)
-        inputs = cluster.from_leader(lambda: (store.load_log(), config, previous, fresh, store.items()[1]))
-        model = train_model(*inputs, checkpoint)
-        rejected = objection(model, previous)
-        publish(model, models)
-        store.add_model(
-            model.id,
-            len(model.user_ids),
-            len(model.item_ids),
-            model.manifest.metrics,
-            rejected,
-            model.manifest.news,
-        )
-        if not rejected:
-            store.activate_model(model.id)
-        for path in models.parent.glob("checkpoint*.pt"):
-            path.unlink()
-        tqdm.write(report(model))
-        if rejected:
-            raise DDCFError(f"Model {model.id} is stored but not active, because {rejected}.")
-        tqdm.write("It is now the active model.")
+        previous, contents = _active(store, models), store.contents()
+
+        def inputs() -> str:
+            described = contents, config, version("ddcf"), store.active_model(), store.hold()
+            return hashlib.sha256(repr(described).encode()).hexdigest()
+
+        last = next((each for each in store.runs() if each.outcome != "failed"), None)
+        if not (every and previous and last and last.inputs == inputs()):
+            outcome, detail = _train(store, models, config, previous, fresh)
+        elif last.outcome == "held back":
+            outcome, detail = last.outcome, last.detail
+        else:
+            outcome, detail = "nothing new", "Nothing is new since the last training."
+        store.note_run(done := Run(outcome, time.time(), detail, inputs(), every))
+        return done
     finally:
         lock.release()
+
+
+def _train(
+    store: Store, models: Path, config: Config, previous: Model | None, fresh: bool
+) -> tuple[Outcome, str]:
+    log, items, trials = store.load_log(), store.items()[1], list[Model]()
+    inputs = cluster.from_leader(lambda: (log, config, previous, fresh, items))
+    model = train_model(*inputs, models.parent / "checkpoint.pt", trials.append)
+    objection, comparison = ruling(model, next(iter(trials), None), previous, log, items, store)
+    if comparison:
+        model = model.described(metrics=model.manifest.metrics | {"gate": comparison})
+    publish(model, models)
+    sizes = len(model.user_ids), len(model.item_ids)
+    store.add_model(model.id, *sizes, model.manifest.metrics, objection, model.manifest.news)
+    hold = objection or store.promote_model(model.id)
+    for path in models.parent.glob("checkpoint*.pt"):
+        path.unlink()
+    tqdm.write(report(model))
+    if not hold:
+        return "activated", "It is now the active model."
+    detail = f"Model {model.id} is stored but not active, because {hold}."
+    if objection:
+        return "held back", f"{detail} To serve it all the same, run `ddcf models activate {model.id}`."
+    return "stored", detail
 
 
 def assist() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from app.cli import data, demo, imports, models, recommend, serve, storage, train
+from app.cli import data, demo, imports, models, recommend, serve, status, storage, train
 from ddcf_core.errors import DDCFError
 
 TRAIN_EXTRA = {"chardet", "ijson", "pyarrow", "python_calamine", "scipy", "torch", "tqdm"}
@@ -59,6 +59,7 @@ main.add_command(storage.prune_events)
 main.add_command(storage.backup)
 main.add_command(storage.restore)
 main.add_command(serve.serve)
+main.add_command(status.status)
 main.add_command(demo.demo)
 main.add_command(train.train)
 main.add_command(train.evaluate)

@@ -11,10 +11,14 @@ import click
 
 from app.cli.data import FILE, open_store
 from app.cli.imports import file_arguments, import_files
+from app.cli.schedule import Schedule, as_seconds, keep_training, note_failure
 from app.settings import Settings
 
 if TYPE_CHECKING:
+    from training.config import Config
     from training.files import Files
+
+KEPT = 5
 
 preset_option = click.option(
     "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
@@ -49,6 +53,14 @@ device_option = click.option(
     metavar="NAME_OR_FOLDER",
     help="A sentence embedding model for the items' text. Later trainings keep it, until you give 'none'.",
 )
+@click.option(
+    "--every", metavar="TIME", callback=as_seconds, help="Stay, and train when there is news: 30m, 6h, 1d."
+)
+@click.option(
+    "--keep",
+    type=click.IntRange(0),
+    help=f"With --every: older models kept for a rollback.  [default: {KEPT}]",
+)
 @file_arguments
 def train(
     files: Files | None,
@@ -57,14 +69,30 @@ def train(
     config: Path | None,
     fresh: bool,
     text_model: str | None,
+    every: float | None,
+    keep: int | None,
 ) -> None:
-    """Import any files, train on the database, and activate the model."""
-    from training import job
+    """Import any files, train on the database, and activate the model if it is good enough."""
     from training.config import Config
-    from training.ddcf import cluster
 
     chosen = Config.of(preset, config, seed=seed, text_model=text_model)
     settings = Settings.from_environment()
+    if every and (fresh or "WORLD_SIZE" in os.environ):
+        raise click.UsageError("--every goes with neither --fresh nor torchrun. Run those once, by hand.")
+    if every:
+        keep_training(
+            Schedule(settings, files and files.again, chosen, every, KEPT if keep is None else keep)
+        )
+    elif keep is not None:
+        raise click.UsageError("--keep goes with --every. To prune now, run `ddcf models prune --keep N`.")
+    else:
+        _train_once(settings, files, chosen, fresh)
+
+
+def _train_once(settings: Settings, files: Files | None, config: Config, fresh: bool) -> None:
+    from training import job
+    from training.ddcf import cluster
+
     with cluster.joined():
         if cluster.rank():
             job.assist()
@@ -72,7 +100,14 @@ def train(
         with open_store(settings) as store:
             if files:
                 import_files(store, files)
-            job.run(store, settings.models, chosen, fresh)
+            try:
+                done = job.run(store, settings.models, config, fresh)
+            except Exception as error:
+                note_failure(settings, str(error) or repr(error))
+                raise
+    if done.outcome == "held back":
+        raise click.ClickException(done.detail)
+    click.echo(done.detail)
 
 
 @click.command()

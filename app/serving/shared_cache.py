@@ -38,18 +38,19 @@ async def _probe(client: Redis) -> None:
         await client.mget("ddcf:a", "ddcf:b")
 
 
-async def check(url: str) -> None:
-    """Refuse a URL that can never work. A Redis that is only down may come back."""
+async def check(url: str) -> bool:
+    """Whether Redis answers. Refuses a URL that can never work; one that is only down may come back."""
     try:
         async with _connect(url) as client:
             await _probe(client)
+        return True
     except (ClusterCrossSlotError, ClusterDownError):
         raise InputError(
             "DDCF_REDIS_URL names a Redis Cluster, which cannot read a batch of users at once. "
             "Name a single Redis, or unset it: the cache is optional."
         ) from None
     except FAILURES:
-        pass  # The workers say so when they first need it.
+        return False  # The workers say so when they first need it.
     except Exception:  # Its message may quote the password.
         raise InputError(
             "DDCF_REDIS_URL cannot be read, or has an unknown option after its ?. Write it as "

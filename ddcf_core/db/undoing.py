@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import insert, select
@@ -33,6 +33,12 @@ ITEMS_TO_RESTORE = """
     SELECT items.id, stored
     FROM items LEFT JOIN replaced_items AS old ON old.id = items.id AND replaced_by = :undone
     WHERE import_number = :undone"""
+SAMPLE = """
+    SELECT user_id, item_id FROM (
+        SELECT user_id, item_id FROM ratings WHERE import_number = :number
+        UNION ALL
+        SELECT user_id, item_id FROM events WHERE import_number = :number AND user_id <> '') AS pairs
+    ORDER BY random() LIMIT 20000"""
 IN_USE = (
     "SELECT DISTINCT item_id FROM ratings WHERE rating IS NOT NULL UNION SELECT DISTINCT item_id FROM events"
 )
@@ -66,6 +72,17 @@ class UndoingQueries(Queries):
             finally:
                 session.connection.invalidate()  # Closing it discards the temporary tables.
 
+    def import_samples(self, since: int, least: float) -> list[tuple[ImportRecord, list[tuple[str, str]]]]:
+        """Each import after that revision with at least so many rows, and some of its users and items."""
+        large = select(undoable).where(
+            undoable.c.number > since, undoable.c.ratings + undoable.c.events >= least
+        )
+        with self._db.reading(patient=True) as session:
+            return [
+                (_record(row), [*map(tuple, session.run(SAMPLE, number=row.number))])
+                for row in session.run(large.order_by(undoable.c.number.desc())).all()
+            ]
+
 
 def last_import(session: Session) -> tuple[int, ImportRecord]:
     row = session.run(select(undoable).order_by(undoable.c.number.desc())).first()
@@ -73,8 +90,12 @@ def last_import(session: Session) -> tuple[int, ImportRecord]:
         raise InputError(
             f"There is no import to undo. Only the last {KEPT} can be, and none from before the upgrade."
         )
-    number, files, created_at, *counts, _ = row
-    return number, ImportRecord(files, datetime.fromtimestamp(created_at / MICROSECONDS, UTC), *counts)
+    return row.number, _record(row)
+
+
+def _record(row: Any) -> ImportRecord:
+    _, files, created_at, *counts, _ = row
+    return ImportRecord(files, datetime.fromtimestamp(created_at / MICROSECONDS, UTC), *counts)
 
 
 def record_import(

@@ -44,3 +44,14 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Redis fails. Answers stay right, but the database does more work." }
+
+      - alert: TrainingFails
+        expr: ddcf_training_failing == 1
+        for: 1h
+        labels: { severity: warning }
+        annotations: { summary: "The last training failed, or its model was held back. Run `ddcf status`." }
+
+      - alert: TrainingStopped
+        expr: time() - ddcf_training_last_success_timestamp_seconds > 2 * ddcf_training_interval_seconds + 6 * 3600
+        labels: { severity: warning }
+        annotations: { summary: "No scheduled training has ended well for two intervals. Run `ddcf status`." }

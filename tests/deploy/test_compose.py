@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
@@ -45,7 +44,7 @@ def services(variables, local):
 
     addresses = re.compile("|".join(map(re.escape, local)))
     text = addresses.sub(lambda match: str(local[match[0]]), COMPOSE)
-    return yaml.safe_load(VARIABLE.sub(value, text))["services"]
+    return yaml.safe_load(VARIABLE.sub(value, text).replace("$$", "$"))["services"]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +64,7 @@ def stack(tmp_path_factory, postgres):
     defined = services(variables, local)
     defined["redis"]["command"] += ["--bind", "127.0.0.1"]
     program(defined["redis"]["command"][0])
-    path = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / "docker"), os.environ["PATH"]])
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def options(name):
         image = os.environ | {"PATH": path, "DDCF_HOME": str(folder / "home"), "TMPDIR": str(folder)}
@@ -113,12 +112,18 @@ def test_the_stack_needs_its_keys(stack):
 
 
 def test_every_metric_and_label_in_the_dashboard_and_the_alerts_exists(stack):
-    api, *_ = stack
+    api, _, variables = stack
     panels = json.loads((MONITORING / "dashboard.json").read_text())["panels"]
     rules = yaml.safe_load((MONITORING / "alerts.yml").read_text())["groups"][0]["rules"]
     queries = [query["expr"] for query in rules + [target for panel in panels for target in panel["targets"]]]
-    api.get("/users/2/recommendations")
+    writing = {"Authorization": f"Bearer {variables['DDCF_API_KEY']}"}
+    api.post("/experiments", json={"model": "trending", "share": 0.5}, headers=writing)
+    lists = [api.get(f"/users/{user}/recommendations").json() for user in range(60)]
+    clicks = [{"item_id": "1", "kind": "click", "list_id": listed["list_id"]} for listed in lists]
+    api.post("/events", json={"events": clicks}, headers=writing)
+    eventually(lambda: "ddcf_training_failing 0" in api.get("/metrics").text)
     exposed = api.get("/metrics").text
+    api.delete("/experiments/current", headers=writing)
     named = [(metric, query) for query in queries for metric in re.findall(r"ddcf_\w+", query)]
     assert len(named) > 10
     for metric, query in named:
@@ -150,36 +155,6 @@ def test_an_env_file_without_keys_gets_them_and_keeps_the_rest(tmp_path):
     assert all("make .env" in remedy for _, kind, remedy in VARIABLE.findall(COMPOSE) if kind == "?")
 
 
-def test_a_windows_checkout_keeps_the_scripts_line_ends(tmp_path):
-    git = [program("git"), "-C", tmp_path, "-c", "core.autocrlf=true"]
-    for name in (".gitattributes", "docker/retrain.sh"):
-        shutil.copy(ROOT / name, tmp_path)
-    for command in (["init"], ["add", "."], ["checkout-index", "--all", "--prefix=checkout/"]):
-        subprocess.run([*git, *command], check=True, capture_output=True)
-    assert b"\r" not in (tmp_path / "checkout" / "retrain.sh").read_bytes()
-
-
 def test_every_mounted_file_exists():
     mounted = re.findall(r"\./(docker/[^:]+):", COMPOSE)
     assert mounted and all((ROOT / name).is_file() for name in mounted)
-
-
-@pytest.mark.parametrize(
-    ("ddcf", "after_training"),
-    [
-        ("true", ["models prune --keep 5", "sleep 86400"]),
-        ("echo 'model-1  active'; false", ["models list", "sleep 86400"]),
-        ("false", ["models list", "sleep 300"]),
-    ],
-    ids=["trained", "failed beside an active model", "failed without one"],
-)
-def test_the_retraining_schedule(tmp_path, ddcf, after_training):
-    calls = tmp_path / "calls"
-    two_rounds = f'echo "sleep $1" >> {calls}; [ "$(grep -c sleep {calls})" -lt 2 ]'
-    for name, body in {"ddcf": f'echo "$*" >> {calls}; {ddcf}', "sleep": two_rounds}.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    variables = {"RATINGS": "ratings.csv", "ITEMS": "", "RETRAIN_SECONDS": "86400", "KEEP_MODELS": "5"}
-    environment = variables | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run([ROOT / "docker" / "retrain.sh"], env=environment, capture_output=True, timeout=60)
-    assert calls.read_text().splitlines() == ["train ratings.csv", *after_training] * 2

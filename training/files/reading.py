@@ -1,7 +1,8 @@
 """All the files of one import."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from os.path import realpath
 from pathlib import Path
 
@@ -42,6 +43,11 @@ class Files:
             self._item_files.add(realpath(str(file)))
             with naming(file):
                 self._read_items(file)
+
+    @property
+    def again(self) -> Callable[[], "Files"]:
+        """Reads the same paths anew, also in another process."""
+        return partial(Files, self.paths, self.item_paths, self._options)
 
     def _files(self, paths: Iterable[Path]) -> Iterator[tuple[File, bool]]:
         """Each file, and whether it was found inside something."""
