@@ -41,6 +41,18 @@ def test_fewer_channels_are_reported_and_old_ones_find_their_nearest():
             assert locate(later, pin(first, old)) == np.bincount(homes).argmax()
 
 
+def test_an_intent_that_is_split_keeps_its_name_only_with_its_leading_items():
+    truth, before = planted()
+    after = train_model(truth.ratings, Config(channels=4 * before.channels, **QUICK), before)
+    for intent, members in enumerate(before.members):
+        leaders = members[np.argsort(-before.tables.likes[members], kind="stable")[:20]]
+        homes = after.item_intents[[after.item_index[before.item_ids[item]] for item in leaders]]
+        if after.intent_keys[intent] == before.intent_keys[intent]:
+            assert np.mean(homes == intent) >= 0.5
+        else:
+            assert f"intent {intent} has no true successor" in report(after)
+
+
 def test_a_fresh_start_renumbers_and_pins_find_their_way_in_both_directions():
     truth, before = planted()
     after = train_model(truth.ratings, Config(seed=3, **QUICK), before, fresh=True)

@@ -11,6 +11,9 @@ from ddcf_core.model.tables import Lineage, Model
 from training.dataset import Dataset
 
 SAME_MEANING = 0.6  # The least cosine between two channels' φ for one to succeed the other.
+# People know an intent by its leading items. When it is split, a part without them is as near by cosine.
+LEADERS = 20
+LEAST_STAYING, LEAST_STAYING_IF_RECUT = 0.3, 0.5  # Of the leaders; the second where K changes.
 
 
 class Matching(NamedTuple):
@@ -36,14 +39,17 @@ def match(model: Model, previous: Model, dataset: Dataset, fresh: bool) -> Match
         phi * weights / (np.linalg.norm(phi * weights, axis=0) + 1e-12) for phi in (old, model.tables.phi)
     )
     cosines = np.nan_to_num(before.T @ after)  # [old K, new K]
+    staying = _staying(model, previous, cosines)
+    nearness = cosines + staying
 
     order = np.arange(model.channels)
     if not fresh:
-        _, partners = scipy.optimize.linear_sum_assignment(cosines[: model.channels], maximize=True)
+        _, partners = scipy.optimize.linear_sum_assignment(nearness[: model.channels], maximize=True)
         order = np.concatenate([partners, np.setdiff1d(order, partners)])
-    cosines = cosines[:, order]
-    kept = [k for k, cosine in enumerate(cosines.diagonal()) if cosine >= SAME_MEANING and not fresh]
-    successors = [k if k in kept else int(cosines[k].argmax()) for k in range(previous.channels)]
+    least = LEAST_STAYING if model.channels == previous.channels else LEAST_STAYING_IF_RECUT
+    same = ((cosines >= SAME_MEANING) & (staying >= least))[:, order].diagonal()
+    kept = [] if fresh else np.flatnonzero(same).tolist()
+    successors = [k if k in kept else int(nearness[k, order].argmax()) for k in range(previous.channels)]
     changed = {k: successor for k, successor in enumerate(successors) if k not in kept}
 
     ancestry = previous.manifest.lineage
@@ -51,3 +57,14 @@ def match(model: Model, previous: Model, dataset: Dataset, fresh: bool) -> Match
     retired = {key: successors[k] for key, k in ancestry.retired.items()}
     retired |= {ancestry.keys[k]: successor for k, successor in changed.items()}
     return Matching(order, Lineage(keys=keys, parent=previous.id, retired=retired), changed)
+
+
+def _staying(model: Model, previous: Model, otherwise: Floats) -> Floats:
+    """[old K, new K]: the share of each old channel's leading items that each new one holds."""
+    shares = otherwise.copy()
+    for channel, members in enumerate(previous.members):
+        leaders = members[np.argsort(-previous.tables.likes[members], kind="stable")[:LEADERS]]
+        ids = (previous.item_ids[item] for item in leaders.tolist())
+        if now := [model.item_index[item] for item in ids if item in model.item_index]:
+            shares[channel] = np.bincount(model.item_intents[now], minlength=model.channels) / len(now)
+    return shares

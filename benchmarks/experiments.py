@@ -1,0 +1,150 @@
+"""Experiments on simulated visitors with known click rates: `python -m benchmarks.experiments verdicts`.
+
+`cost HOME` measures what counting adds to a worker's CPU time for a list, on a copy of that home.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import aclosing
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import click
+import numpy as np
+
+from app.main import create_app
+from app.serving.service import Service
+from app.serving.tally import FLUSH_SECONDS
+from benchmarks.datasets import heading, row
+from ddcf_core.results.experiments import Histogram
+from ddcf_core.results.verdicts import Finding, finding
+from harness.product import Deployment
+
+CLICK_RATE = 0.05  # Of a list, on average.
+TOGETHER = 32  # Requests under way.
+
+
+class Site(NamedTuple):
+    users: int
+    share: float
+    days: int = 28
+
+
+def looks(site: Site, lift: float, rng: np.random.Generator) -> Iterator[Finding]:
+    """The finding at the end of each day. Users differ widely in how often they come and how they click."""
+    tested = rng.random(site.users) < site.share
+    lists_a_day = rng.lognormal(-1.5, 1.2, site.users)
+    rates = rng.beta(1, 1 / CLICK_RATE - 1, site.users) * np.where(tested, 1 + lift, 1)
+    came, clicks = np.full(site.users, False), np.zeros(site.users, int)
+    for _ in range(site.days):
+        lists = rng.poisson(lists_a_day)
+        here = np.flatnonzero(lists)
+        came[here] = True
+        clicks[here] += rng.binomial(lists[here], rates[here].clip(max=1))
+        yield finding(histogram(clicks[came & ~tested]), histogram(clicks[came & tested]), site.share)
+
+
+def histogram(clicks: Any) -> Histogram:
+    return [(events, users) for events, users in enumerate(np.bincount(clicks).tolist()) if users]
+
+
+class Trial(NamedTuple):
+    winner: str | None  # At the first look that named one.
+    day: int
+    covered: bool  # At every look.
+
+
+def trial(site: Site, lift: float, rng: np.random.Generator) -> Trial:
+    found = [*looks(site, lift, rng)]
+    winner, day = next(
+        ((each["winner"], day) for day, each in enumerate(found, 1) if each["winner"]), (None, 0)
+    )
+    intervals = [each["lift"] for each in found if each["lift"]]
+    covered = all(i["low"] <= lift and (i["high"] is None or lift <= i["high"]) for i in intervals)
+    return Trial(winner, day, covered)
+
+
+@click.group()
+def main() -> None:
+    """The statistics of experiments, and the cost of counting."""
+
+
+@main.command()
+@click.option(
+    "--runs", default=1000, show_default=True, help="Experiments with equal arms; a fifth with a lift."
+)
+def verdicts(runs: int) -> None:
+    cases = [(Site(users, share), 0.0, runs) for users in (2_000, 20_000) for share in (0.1, 0.5)]
+    cases += [(Site(users, share), 0.1, runs // 5) for users, share in ((60_000, 0.5), (160_000, 0.1))]
+    heading(
+        ["Users", "Share", "True lift", "Runs", "Test won", "Control won", "Median day", "Always covered"]
+    )
+    for number, (site, lift, count) in enumerate(cases):
+        trials = [trial(site, lift, np.random.default_rng([number, run])) for run in range(count)]
+        won = (f"{np.mean([each.winner == arm for each in trials]):.1%}" for arm in ("test", "control"))
+        day = f"{median(each.day for each in trials if each.winner):.0f}" if lift else "-"
+        covered = f"{np.mean([each.covered for each in trials]):.1%}"
+        row(f"{site.users:,}", f"{site.share:.0%}", f"{lift:.0%}", f"{count:,}", *won, day, covered)
+
+
+@main.command()
+@click.argument("home", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--rounds", default=15, show_default=True)
+def cost(home: Path, rounds: int) -> None:
+    with TemporaryDirectory() as folder:
+        asyncio.run(_cost(Deployment(home).copy(Path(folder, "home")).settings, rounds))
+
+
+async def _cost(settings: Any, rounds: int) -> None:
+    """Through the whole application but for sockets, which leaves out time that counting does not add to."""
+    app = create_app(settings)
+    async with aclosing(Service(settings)) as service:
+        users = [*(await service.follower.current()).model.user_ids]
+        counting = service.lists
+
+        async def ignore(_: object) -> None: ...
+
+        async def client(first: int, count: int) -> None:
+            for number in range(first, count, TOGETHER):
+                path = f"/users/{users[number % len(users)]}/recommendations".encode()
+                query = b"scenario=home" if service.lists is counting else b""
+                scope = {
+                    "type": "http",
+                    "method": "GET",
+                    "raw_path": path,
+                    "query_string": query,
+                    "headers": [],
+                }
+                await app(scope | {"state": {"service": service}}, None, ignore)  # type: ignore[arg-type]
+
+        async def serve(count: int) -> None:
+            await asyncio.gather(*(client(first, count) for first in range(TOGETHER)))
+
+        async def microseconds(work: Callable[[], Awaitable[None]]) -> float:
+            start = time.process_time()
+            await work()
+            return 1e6 * (time.process_time() - start)
+
+        await serve(len(users))
+        heading(["Lists", "µs without counting", "µs more with it", "Share"])
+        for name in ("Outside an experiment", "In an experiment"):
+            plain, extra = [], []
+            for _ in range(rounds):  # As many lists as come between two flushes, in alternating slices.
+                spent, slices, size = [0.0, 0.0], 5 * FLUSH_SECONDS, 2000
+                for number in range(2 * slices):
+                    service.lists = counting if number % 2 else counting._control  # type: ignore[assignment]
+                    spent[number % 2] += await microseconds(lambda: serve(size))  # noqa: B023
+                spent[1] += await microseconds(service.tally.flush)
+                plain.append(spent[0] / (slices * size))
+                extra.append((spent[1] - spent[0]) / (slices * size))
+            without, more = median(plain), median(extra)
+            row(name, f"{without:.1f}", f"{more:.1f}", f"{more / (without + more):.1%}")
+            if not service.follower.experiment:
+                await service.start_experiment("trending", 1e-9, None)  # All get the same lists as before.
+
+
+if __name__ == "__main__":
+    main()
