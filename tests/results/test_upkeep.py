@@ -61,7 +61,7 @@ def test_an_ordinary_retraining_passes_on_visits_that_neither_has_seen(ddcf):
 
 
 def test_a_model_that_is_clearly_worse_is_held_back(ddcf):
-    result = train(ddcf, settings=QUICK + "live = false\nlinks = 0\nfit_blend = false")
+    result = train(ddcf, settings=QUICK + "live = false\nneighbours = 0\nfit_blend = false")
     assert result.exit_code == 1
     assert "clearly worse than the active model" in result.output
 
