@@ -110,8 +110,8 @@ def _traffic(store: Store) -> Iterator[Line]:
     unanswered = lists >= LEAST_TRAFFIC and not (events or bad)
     yield Line("Traffic", text + " (send a list's `list_id` with the events that it leads to)" * unanswered)
     yield from _share(
-        (traffic[Traffic.UNKNOWN_USERS], lists, MOST_UNKNOWN_USERS),
-        "of the lists were for unknown users",
+        (traffic[Traffic.UNKNOWN_USERS], traffic[Traffic.USERS], MOST_UNKNOWN_USERS),
+        "of the users' lists were for unknown users",
         "Check that user ids are written as in your data, and that new users' events are sent.",
     )
     yield from _share(

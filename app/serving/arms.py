@@ -19,7 +19,7 @@ class Arms:
         self, active: Follower, tested: Follower, cache: ProfileCache, threads: Threads, tally: Tally
     ) -> None:
         self._active, self._tested, self._tally = active, tested, tally
-        self._control, self._test = (ListQueue(each, cache, threads) for each in (active, tested))
+        self._control, self._test = (ListQueue(each, cache, threads, tally) for each in (active, tested))
         self._renumbering: Renumbering | None = None
 
     async def answer(self, ask: Ask) -> ItemList:
@@ -62,5 +62,7 @@ class Arms:
 
 
 def _trending(ask: Ask) -> Ask:
-    """Lists that start from items, not from the user, are the same in both arms."""
-    return ask if ask.similar_to or ask.together_with or ask.basket else replace(ask, impersonal=True)
+    """Lists that start from items, not from the user, and charts are the same in both arms."""
+    if ask.similar_to or ask.together_with or ask.basket or ask.chart:
+        return ask
+    return replace(ask, chart="trending", impersonal=True)

@@ -9,6 +9,7 @@ from app.limits import MAX_SLOW_LISTS, OverloadedError
 from app.serving.batcher import Batcher
 from app.serving.cache import ProfileCache
 from app.serving.follower import Follower
+from app.serving.tally import Tally
 from app.serving.threads import LANES, Threads
 from ddcf_core.errors import InputError
 from ddcf_core.lists.planning import is_prepared
@@ -26,8 +27,8 @@ Slow = Callable[[], Awaitable[list[ItemList]]]
 
 
 class ListQueue:
-    def __init__(self, follower: Follower, cache: ProfileCache, threads: Threads) -> None:
-        self._follower, self._cache, self._threads = follower, cache, threads
+    def __init__(self, follower: Follower, cache: ProfileCache, threads: Threads, tally: Tally) -> None:
+        self._follower, self._cache, self._threads, self._tally = follower, cache, threads, tally
         self._batcher: Batcher[Ask, ItemList | Slow] = Batcher(self._answer_all, BATCH_SIZE, LANES)
         self._slow_lists = 0
 
@@ -46,8 +47,10 @@ class ListQueue:
         return reply
 
     async def _answer_all(self, asks: list[Ask]) -> list[ItemList | Slow | Exception]:
-        revisions = await self._follower.catch_up({ask.user_id for ask in asks if ask.user_id is not None})
+        user_ids = [ask.user_id for ask in asks if ask.user_id is not None]
+        revisions = await self._follower.catch_up({*user_ids})
         recommender = self._follower.require()
+        self._tally.note_users(user_ids, revisions)
         people = await self._cache.get(recommender, revisions)
 
         results: dict[int, ItemList | Slow | Exception] = {}

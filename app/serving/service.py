@@ -45,9 +45,7 @@ class Service:
         return await self.threads.for_reads(work)
 
     async def save_mix(self, user_id: str, weights: Mapping[int, float], seen: str | None = None) -> None:
-        """`seen` is the model whose intents the client means."""
-        model = (await self.follower.current()).model
-        await self.threads.for_reads(self.check_meanings, model, seen, weights)
+        model = await self.model_meant(seen, weights)
         await self.writer.run(
             partial(self.store.save_mix, user_id, pinned(model, check_weights(model, weights)))
         )
@@ -76,6 +74,12 @@ class Service:
         experiment = await self.writer.run(partial(self.store.start_experiment, model, share, goal))
         await self.tested.catch_up(patient=True)
         return experiment
+
+    async def model_meant(self, seen: str | None, intents: Collection[int]) -> Model:
+        """The model that is being served, if these intents mean there what they did in the one `seen`."""
+        model = (await self.follower.current()).model
+        await self.threads.for_reads(self.check_meanings, model, seen, intents)
+        return model
 
     def check_meanings(self, model: Model, model_id: str | None, intents: Collection[int]) -> None:
         """Refuse a write that names intents of `model_id`, if their numbers stand for others in `model`."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -40,20 +40,22 @@ class Tally:
             scenario = self._admit(scenario)
         label = self._day, scenario, reply["strategy"], reply["model"], arm, experiment
         counts.lists[label] += 1
-        if ask.user_id is not None and reply["strategy"] == "popular" and ask.similar_to is None:
-            counts.traffic[Traffic.UNKNOWN_USERS] += 1
         if experiment and len(counts.participants[experiment]) < MOST_WAITING:
             counts.participants[experiment].add(token)
         reply["list_id"], reply["arm"] = self._ids.write(label, next(self._serials), token), arm or None
         return reply
 
-    def note_items(self, item_ids: Iterable[str]) -> None:
+    def note_items(self, item_ids: Sequence[str]) -> None:
         """Count the items that a request names, and those that the model has not learned."""
         if recommender := self._follower.recommender:
-            known = [*map(recommender.model.item_index.__contains__, item_ids)]
-            self._counts.traffic.update(
-                {Traffic.ITEMS: len(known), Traffic.UNKNOWN_ITEMS: known.count(False)}
-            )
+            self._note(Traffic.ITEMS, Traffic.UNKNOWN_ITEMS, item_ids, recommender.model.item_index)
+
+    def note_users(self, user_ids: Sequence[str], known: Container[str]) -> None:
+        self._note(Traffic.USERS, Traffic.UNKNOWN_USERS, user_ids, known)
+
+    def _note(self, named: Traffic, unknown: Traffic, ids: Sequence[str], known: Container[str]) -> None:
+        self._counts.traffic[named] += len(ids)
+        self._counts.traffic[unknown] += len(ids) - sum(map(known.__contains__, ids))
 
     async def keep_flushing(self) -> None:
         while True:

@@ -33,8 +33,9 @@ TOTAL = "CAST(sum(total) AS bigint)"
 
 
 class Traffic(StrEnum):
-    UNKNOWN_USERS = "unknown users"  # Lists for an id of which the model can use nothing.
-    ITEMS = "items"  # Named by a rating, an event or a request for similar items,
+    USERS = "users"  # Named by a request for a list,
+    UNKNOWN_USERS = "unknown users"  # and with nothing stored.
+    ITEMS = "items"  # Named by a rating, an event or a list about an item,
     UNKNOWN_ITEMS = "unknown items"  # and not in the model.
     BAD_LIST_IDS = "bad list ids"
 

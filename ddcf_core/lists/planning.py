@@ -121,7 +121,9 @@ def _place_candidates(catalogue: Catalogue, shelf: Shelf, ask: Ask, query: Query
 
 def _is_own(ask: Ask) -> bool:
     """Whether the list is about the user alone, so that a saved mix counts."""
-    return ask.similar_to is None and ask.together_with is None and not (ask.basket or ask.chart)
+    stands_in = ask.impersonal  # For the user's own list, as a chart does in an experiment.
+    about_items = ask.similar_to is not None or ask.together_with is not None or ask.basket
+    return not about_items and (stands_in or not ask.chart)
 
 
 def _says(text: str | None) -> bool:

@@ -35,9 +35,10 @@ class Renumbering:
     def back(self, reply: ItemList, asked: Mapping[int, float]) -> ItemList:
         """Intents that were asked for keep their numbers, also where the models split them differently."""
         numbers = dict(enumerate(self._back)) | {self._forth[k]: k for k in [*asked][::-1]}
-        weights = _added((numbers[part["intent"]], part["weight"]) for part in reply["intents"])
-        reply["intents"] = heaviest_first(asked or weights)
-        page: Any = reply
+        page: Any = reply  # Or a page of rows, which has neither intents nor items of its own.
+        if "intents" in page:
+            weights = _added((numbers[part["intent"]], part["weight"]) for part in page["intents"])
+            page["intents"] = heaviest_first(asked or weights)
         rows = page.get("rows", [])
         for entry in (*rows, *(item for listed in (page, *rows) for item in listed.get("items", ()))):
             entry["intent"] = numbers.get(entry["intent"])

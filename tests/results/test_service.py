@@ -56,6 +56,14 @@ def start(http, model, **options):
     eventually(lambda: all(listed(http, user)["arm"] for user in USERS))
 
 
+def assert_other_lists_work(http, user):
+    page = ok(http.get(f"/users/{user}/rows?explain=true"))
+    ranked = ok(http.post(f"/users/{user}/rank", json={"item_ids": ["1", "2", "unheard of"]}))
+    assert (page["arm"], ranked["arm"], len(ranked["items"])) == ("test", "test", 3)
+    assert (themed := [row for row in page["rows"] if row["intent"] is not None])
+    assert all(item["intent"] == row["intent"] for row in themed for item in row["items"])
+
+
 def test_events_are_credited_to_their_lists_and_bad_ids_lose_nothing(http):
     scenario = 'côté "A"'
     lists = [listed(http, user, scenario=scenario) for user in USERS]
@@ -98,6 +106,11 @@ def test_the_trending_arm_gets_the_same_list_and_can_still_steer(http):
     tested = next(user for user in USERS if lists[user]["arm"] == "test")
     assert {item["intent"] for item in listed(http, tested, intent=2)["items"]} == {2}
     assert ok(http.post("/recommendations", json={}))["arm"] is None
+    assert lists[tested]["items"] == ok(http.get(f"/lists/trending?user={tested}"))["items"]
+    ok(http.post(f"/users/{tested}/intent-mix", json={"weights": {"3": 1}, "save": True}))
+    assert {item["intent"] for item in listed(http, tested)["items"]} == {3}
+    ok(http.delete(f"/users/{tested}/intent-mix"))
+    assert_other_lists_work(http, tested)
 
     events = [
         {"item_id": "1", "kind": kind, "list_id": lists[tested]["list_id"]} for kind in ("click", "purchase")
@@ -129,6 +142,8 @@ def test_intent_numbers_mean_the_same_under_a_model_that_is_being_tested(http, d
     assert sum(home[item["item_id"]] == item["intent"] for item in items) > 0.8 * len(items)
     assert "no intent 99" in problem(http.get(f"/users/{user}/recommendations?intent=99"), 422)
     ok(http.delete(f"/users/{user}/intent-mix"))
+
+    assert_other_lists_work(http, user)
 
     deployment.run("models", "prune")
     assert "under test" in deployment.run("models", "list")
@@ -187,4 +202,4 @@ def test_scenarios_are_bounded_and_counts_outlast_a_restart(trained, tmp_path):
     assert (len(counts), counts["other"]) == (MAX_SCENARIOS + 1, MAX_SCENARIOS + 20)
     status = deployment.attempt("status")
     assert status.exit_code == 1
-    assert "100% of the lists were for unknown users" in status.output
+    assert "100% of the users' lists were for unknown users" in status.output

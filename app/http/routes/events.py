@@ -17,7 +17,7 @@ router = APIRouter(tags=["Events"])
 async def record_events(service: Served, options: NewEvents) -> Received:
     """Stores all of the events, or none. A retry changes nothing if it has a time or an `event_id`."""
     events = [*map(as_event, options.events)]
-    service.tally.note_items(event.item_id for event in events)
+    service.tally.note_items([event.item_id for event in events])
     return {"received": len(events), "changed": await service.writer.record(events)}
 
 

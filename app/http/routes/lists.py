@@ -32,6 +32,8 @@ async def recommend(
 @router.post("/users/{user_id}/intent-mix")
 async def mix_intents(service: Served, user_id: PathId, options: Mix) -> ItemList:
     """A list whose places are shared out among intents by weight."""
+    if options.model:
+        await service.model_meant(options.model, options.weights)
     reply = await service.lists.answer(options.ask(user_id))
     if options.save:  # Only now, so that a request that is refused saves nothing.
         await service.save_mix(user_id, options.weights, options.model)

@@ -26,7 +26,7 @@ async def rate(service: Served, user_id: PathId, item_id: PathId, options: NewRa
 async def rate_in_bulk(service: Served, options: NewRatings) -> Received:
     """Stores all of the ratings, or none."""
     ratings = [*map(as_rating, options.ratings)]
-    service.tally.note_items(rating.item_id for rating in ratings)
+    service.tally.note_items([rating.item_id for rating in ratings])
     return {"received": len(ratings), "changed": await service.writer.rate(ratings)}
 
 
