@@ -21,7 +21,7 @@ LEAST_OF_POPULARITY = 0.85
 SURE = 2.5  # standard errors
 LEAST_CASES = 50  # visits, or users
 LEAST_OF_ACTIVE = 0.8  # The trial has not had the newest tenth of the log, which the active model mostly has.
-LEAST_FIT = 0.57
+LEAST_FIT = 0.6  # Real arrivals fit at 0.7 or so.
 LEAST_ARRIVAL = 0.05  # Of the log. Less does a model little harm.
 PERSONAL = 1.1  # Times popularity's NDCG: below it, a model cannot tell what suits whom.
 

@@ -127,7 +127,7 @@ def test_the_trending_arm_gets_the_same_list_and_can_still_steer(http):
 
 def test_intent_numbers_mean_the_same_under_a_model_that_is_being_tested(http, deployment):
     intents = ok(http.get("/intents?n=1000"))["intents"]
-    home = {item["item_id"]: intent["intent"] for intent in intents for item in intent["items"]}
+    home = {item["item_id"]: item["intent"] for intent in intents for item in intent["items"]}
     start(http, "other")
     user = next(user for user in USERS if listed(http, user)["arm"] == "test")
     replies = [listed(http, user, intent=intent["intent"]) for intent in intents]
