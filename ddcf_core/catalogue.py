@@ -159,7 +159,7 @@ class Catalogue:
     ) -> Query:
         """A checked query for `strategies.recommend`. The options are fields of `Ask`. Raises InputError."""
         ask = Ask(weights=weights, **{"category": categories, **options})
-        return query_for(self, ask, profile and Person(profile))
+        return query_for(self, ask, Person(profile) if profile else None)
 
     def position(self, item_id: str) -> int:
         position = self.positions.get(item_id)
