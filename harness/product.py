@@ -1,6 +1,7 @@
 """The product as a user runs it: a home, its settings, the command and the service."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from app.cli import main
 from app.settings import Settings
 from ddcf_core.artifact import load, publish
 from ddcf_core.db import Store
-from harness.processes import Server, free_port
+from harness.processes import Server, free_port, program
 
 DDCF = [sys.executable, "-m", "app"]
 
@@ -47,6 +48,38 @@ class Service(Server):
     def stop(self):
         self.http.close()
         super().stop()
+
+
+class Demo(Server):
+    """`ddcf demo`, started in a folder, with these variables set."""
+
+    def __init__(self, folder, *arguments, **variables):
+        port = free_port()
+        self.url, self.folder, self.variables = f"http://127.0.0.1:{port}", folder, variables
+        command = [*DDCF, "demo", *arguments, "--port", port]
+        super().__init__(command, folder / f"demo-{port}.log", cwd=folder, env=os.environ | variables)
+
+    def get(self, path):
+        return httpx.get(self.url + path, timeout=60, trust_env=False)
+
+    def is_ready(self):
+        with suppress(httpx.TransportError):
+            return self.get("/readyz").is_success
+
+    def shell(self, script):
+        return shell(script, self.folder, self.url, **self.variables)
+
+
+def shell(script, folder, url="", **variables):
+    """The output of a manual's commands, all of which must succeed. Its server is the one at `url`."""
+    program("curl")
+    script = script.replace("curl ", "curl --silent --fail-with-body ")
+    script = re.sub("(http://)?localhost:8000", url, script)
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "DDCF_HOME": "", "no_proxy": "*"} | variables
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, (script, done.stdout, done.stderr)
+    return done.stdout
 
 
 class Deployment:

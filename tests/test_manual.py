@@ -1,18 +1,17 @@
 """The manual's commands, requests, code and references work."""
 
+import csv
 import json
-import os
 import pkgutil
 import re
-import shutil
-import subprocess
-import sys
+import shlex
 from pathlib import Path
 
 import pytest
 
-from harness.processes import program
-from harness.product import Deployment
+from harness.processes import eventually
+from harness.product import Demo, Deployment, shell
+from training import sample, shop_sample
 from training.config import Config
 
 ROOT = Path(__file__).parents[1]
@@ -24,42 +23,85 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
 
 
-def test_the_readme_and_the_python_example_work_from_top_to_bottom(sample_files, tmp_path):
-    program("curl")
-    for source, name in zip(sample_files, ("ratings.csv", "movies.csv"), strict=True):
-        shutil.copy(source, tmp_path / name)
-    deployment = Deployment(tmp_path / "ddcf-data")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    del environment["DDCF_HOME"]
+def table(path):
+    return [*csv.DictReader(path.read_text().splitlines())]
 
-    def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, (command, done.stdout, done.stderr)
-        return done.stdout
 
-    train, serve, *later = "".join(blocks(README, "sh")).splitlines()
-    run("sh", "-c", train)
-    assert serve == "ddcf serve"
-    with deployment.serve() as service:
+def ids(reply):
+    return [item["item_id"] for item in reply["items"]]
 
-        def run_line(line):
-            line = line.replace("curl ", "curl --fail-with-body --noproxy '*' ")
-            return run("sh", "-c", line.replace("localhost:8000", service.url))
 
+def test_the_readme_and_the_python_examples_work_beside_the_demo(tmp_path):
+    (tmp_path / ".venv" / "bin").mkdir(parents=True)
+    (tmp_path / ".venv" / "bin" / "activate").touch()  # The tests' own environment is on the path.
+    folder, real = tmp_path / "ddcf-demo" / "sample", tmp_path / "real"
+    with Demo(tmp_path, DDCF_HOME=str(real)) as demo:
         exchanges = re.findall(r"\$ (curl.*?)\n(.*?\]\})", blocks(README, "console")[0], re.DOTALL)
         assert len(exchanges) == 3
         for request, shown in exchanges:
-            reply, shown = json.loads(run_line(request)), json.loads(shown)
+            reply, shown = json.loads(demo.shell(request)), json.loads(shown)
             assert reply["strategy"] == shown["strategy"]
             # Which items lead depends on the processor's rounding, but not what they are called.
             for item, expected in zip(reply["items"], shown["items"], strict=True):
                 assert expected.keys() <= item.keys()
-                assert service.http.get(f"/items/{expected['item_id']}").json()["title"] == expected["title"]
-        for line in later:
-            run_line(line)
-    assert (tmp_path / "lists.csv").is_file()
-    printed = run(sys.executable, "-c", blocks(MODEL_PAGE, "python")[0])
+                assert demo.get(f"/items/{expected['item_id']}").json()["title"] == expected["title"]
+
+        demo.shell("".join(blocks(README.partition("## Day to day")[2], "sh")))
+        eventually(lambda: demo.get("/readyz").json()["model"] != reply["model"])
+        assert "\nada," in (folder / "lists.csv").read_text()
+        example = shlex.quote(blocks(README, "python")[0])
+        assert len(demo.shell(f"PYTHONPATH={ROOT / 'client'} python -c {example}").splitlines()) == 4
+        assert demo.get("/users/ada/events").json()["total"] == 1
+    assert not real.exists()
+    printed = shell(f"python -c {shlex.quote(blocks(MODEL_PAGE, 'python')[0])}", folder)
     assert [line.split()[0] for line in printed.splitlines()] == ["weighted_average", "intent_mix"]
+
+
+def test_the_readme_starts_from_ones_own_files(tmp_path):
+    sample.generate(users=60, items=48, intents=4).write(tmp_path)[1].rename(tmp_path / "movies.csv")
+    train, serve = blocks(README, "sh")[0].splitlines()
+    assert "It is now the active model" in shell(train, tmp_path)
+    assert serve == "ddcf serve"
+
+
+def test_an_orders_export_becomes_five_pages(tmp_path):
+    page = (ROOT / "docs" / "shop.md").read_text()
+    files = shop_sample.write(tmp_path)
+    assert [text.split()[0] for text in blocks(page, "text")] == [
+        path.read_text().split()[0] for path in files
+    ]
+    products = {row["sku"]: row for row in table(files[1])}
+    start, *steps = blocks(page, "sh")
+    assert start.splitlines()[1] == "ddcf serve"
+    shell(start.splitlines()[0], tmp_path)
+    with Deployment(tmp_path / "ddcf-data").serve() as service:
+
+        def replies(step):
+            return [json.loads(shell(line, tmp_path, service.url)) for line in step.splitlines()]
+
+        (home, new), (together, similar), carts, (ranked, found) = map(replies, steps[:4])
+        shell(steps[4], tmp_path)
+        replies(steps[5])
+        assert "2" not in ids(replies(steps[1])[0])  # It has just run out of stock.
+
+    def column(name, *lists):
+        return [products[item][name] for reply in lists for item in ids(reply)]
+
+    assert {"Buy again", "Trending"} < {row["title"] for row in home["rows"]}
+    assert {*column("in_stock", *home["rows"], new, together, similar, *carts)} == {"true"}
+    assert {*column("brand", new)} == {"Fenwold"}
+    assert ids(together)[0] == "2"
+    assert all({*ids(cart)[:2]} == {"2", "26"} for cart in carts)
+    assert sorted(ids(ranked), key=int) == ["2", "4", "6", "8", "10"]
+    assert all("Christmas Candles" in title for title in column("title", found))
+    orders = table(files[0])
+    had = {(row["customer_id"], row["sku"]) for row in orders}
+    fresh, again = (
+        {(row["user_id"], row["item_id"]) for row in table(tmp_path / name)}
+        for name in ("new.csv", "again.csv")
+    )
+    assert len(fresh) == 4 * 600 and not fresh & had and again < had
+    assert any(not row["customer_id"] for row in orders) and any(row["quantity"] == "-1" for row in orders)
 
 
 @pytest.mark.parametrize(

@@ -96,15 +96,21 @@ class Sample:
             strict=True,
         )
         items = [(item, title, "|".join(categories)) for item, title, categories in self.items]
-        tables: dict[Path, list[tuple[object, ...]]] = {
-            folder / "ratings.csv": [("user_id", "item_id", "rating", "timestamp"), *rows],
-            folder / "items.csv": [("item_id", "title", "categories"), *items],
+        tables: dict[str, list[tuple[object, ...]]] = {
+            "ratings.csv": [("user_id", "item_id", "rating", "timestamp"), *rows],
+            "items.csv": [("item_id", "title", "categories"), *items],
         }
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, table in tables.items():
-            with path.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(table)
-        return folder / "ratings.csv", folder / "items.csv"
+        return write_tables(folder, tables)
+
+
+def write_tables(folder: Path, tables: dict[str, list[tuple[object, ...]]]) -> tuple[Path, Path]:
+    """Write a log and its items as CSV files of these names, and return their paths."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(table)
+    log, items = tables
+    return folder / log, folder / items
 
 
 def generate(

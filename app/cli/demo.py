@@ -13,42 +13,56 @@ from ddcf_core.errors import DDCFError
 
 MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens/ml-latest-small.zip"
 LARGEST_DOWNLOAD = 50_000_000  # The archive has about 1 MB.
-SYNTHETIC = "a synthetic sample: every user, title and rating is invented"
-MOVIELENS = "MovieLens ml-latest-small, by GroupLens (https://grouplens.org), for non-commercial use"
+FILM_PATHS = "users/1/recommendations", "users/1/recommendations?intent=3", "items/1/similar"
+SHOP_PATHS = "users/1/rows?n=4&filter=in_stock", "items/1/together?n=4", "lists/trending?n=4"
+SOURCES = {
+    "sample": "a synthetic sample: every user, title and rating is invented",
+    "shop": "a synthetic shop: every customer, product and order is invented",
+    "movielens": "MovieLens ml-latest-small, by GroupLens (https://grouplens.org), for non-commercial use",
+}
 
 
 @click.command()
+@click.option("--shop", is_flag=True, help="Use a synthetic shop's orders instead of film ratings.")
 @click.option("--movielens", is_flag=True, help="Download real film ratings from GroupLens instead.")
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
-def demo(movielens: bool, port: int) -> None:
+def demo(shop: bool, movielens: bool, port: int) -> None:
     """Train on sample data and serve it, in ./ddcf-demo."""
-    # No DDCF_* variable counts here, so that the demo can never reach real data.
-    settings = Settings(Path("ddcf-demo", "movielens" if movielens else "sample").absolute())
+    if shop and movielens:
+        raise click.UsageError("Choose one of --shop and --movielens.")
+    name = "shop" if shop else "movielens" if movielens else "sample"
+    folder, given = Path("ddcf-demo", name), Settings.from_environment()
+    # Only the keys count here, so that the demo can never reach real data. Its home is the default one of
+    # its folder, so other commands work there as they would beside a user's own files.
+    settings = Settings(folder.absolute() / "ddcf-data", api_key=given.api_key, read_key=given.read_key)
     settings.to_environment()
-    click.echo(f"The demo uses {MOVIELENS if movielens else SYNTHETIC}.")
+    click.echo(f"The demo uses {SOURCES[name]}.")
     with open_store(settings) as store:
         active = store.active_model()
     if not (active and (settings.models / active).is_dir()):
-        train(*(download_movielens if movielens else write_sample)(settings.home))
+        train(*(download_movielens(folder) if movielens else write_sample(folder, shop)))
+
     address = f"http://127.0.0.1:{port}"
+    key = "DDCF_API_KEY" if settings.api_key else "DDCF_READ_KEY" if settings.read_key else None
+    header = f' -H "Authorization: Bearer ${key}"' if key else ""
     click.echo(f"\nExplore at {click.style(address, bold=True)} (Ctrl-C stops it), or try:\n")
-    click.echo(f"  curl {address}/users/1/recommendations")
-    click.echo(f"  curl '{address}/users/1/recommendations?intent=3'")
-    click.echo(f"  curl {address}/items/1/similar\n")
+    for path in SHOP_PATHS if shop else FILM_PATHS:
+        click.echo(f"  curl '{address}/{path}'{header}")
+    click.echo(f"\nFor other ddcf commands on this data: cd {folder} && unset DDCF_HOME DDCF_DATABASE_URL\n")
     run(settings, port=port)
 
 
-def train(ratings: Path, items: Path) -> None:
+def train(log: Path, items: Path) -> None:
     """In a process of its own, so that the server holds no torch. -P keeps a local `app` folder out."""
-    command = [sys.executable, "-P", "-m", "app", "train", str(ratings), "--items", str(items)]
+    command = [sys.executable, "-P", "-m", "app", "train", str(log), "--items", str(items)]
     if status := subprocess.run(command, check=False).returncode:
         raise click.exceptions.Exit(status)
 
 
-def write_sample(folder: Path) -> tuple[Path, Path]:
-    from training import sample
+def write_sample(folder: Path, shop: bool) -> tuple[Path, Path]:
+    from training import sample, shop_sample
 
-    return sample.generate().write(folder)
+    return shop_sample.write(folder) if shop else sample.generate().write(folder)
 
 
 def download_movielens(folder: Path) -> tuple[Path, Path]:

@@ -1,49 +1,36 @@
 import io
+import json
 import os
 import re
 import ssl
 import subprocess
 import threading
 import zipfile
-from contextlib import suppress
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from unittest import mock
 
-import httpx
 import pytest
 
 from app.cli import demo
-from harness.processes import Server, free_port, program
-from harness.product import DDCF
+from harness.processes import program
+from harness.product import Demo
 
 
-class Demo(Server):
-    def __init__(self, folder, name, **variables):
-        port = free_port()
-        self.get = partial(httpx.get, trust_env=False)
-        self.url = f"http://127.0.0.1:{port}"
-        super().__init__(
-            [*DDCF, "demo", "--port", port], folder / name, cwd=folder, env=os.environ | variables
-        )
-
-    def is_ready(self):
-        with suppress(httpx.TransportError):
-            return self.get(f"{self.url}/readyz").is_success
-
-
-def test_the_demo_keeps_to_its_own_home_and_trains_once(tmp_path):
-    real = {"DDCF_HOME": str(tmp_path / "real"), "DDCF_DATABASE_URL": "real", "DDCF_API_KEY": "real"}
-    with Demo(tmp_path, "first.log", **real, DDCF_REDIS_URL="real") as first:
+def test_the_demo_takes_the_key_keeps_to_its_own_home_and_trains_once(tmp_path):
+    real = {"DDCF_HOME": str(tmp_path / "real"), "DDCF_DATABASE_URL": "real", "DDCF_REDIS_URL": "real"}
+    with Demo(tmp_path, "--shop", **real, DDCF_API_KEY="secret") as first:
         printed = first.log.read_text()
-        replies = [first.get(url).json() for url in re.findall(r"curl '?([^'\s]+)", printed)]
-    assert "synthetic" in printed
-    assert [reply["strategy"] for reply in replies] == ["weighted_average", "single_intent", "similar"]
-    assert all(item["title"] for reply in replies for item in reply["items"])
+        rows, together, trending = (json.loads(first.shell(line)) for line in re.findall("curl .*", printed))
+        assert first.get("/lists/trending").status_code == 401
+    assert "synthetic" in printed and "secret" not in printed
+    assert {"Buy again", "Trending"} < {row["title"] for row in rows["rows"]}
+    assert together["items"][0]["title"] == "Alder Coffee Beans"
+    assert "Christmas" in trending["items"][0]["title"]
     assert not (tmp_path / "real").exists()
 
-    with Demo(tmp_path, "second.log") as second:
-        assert second.get(f"{second.url}/readyz").json()["model"] == replies[0]["model"]
+    with Demo(tmp_path, "--shop") as second:
+        assert second.get("/lists/trending").json()["model"] == rows["model"]
 
 
 @pytest.fixture
@@ -67,7 +54,7 @@ def test_movielens_is_downloaded_and_handed_to_training(archive, ddcf, monkeypat
     monkeypatch.setattr(demo, "run", run := mock.Mock())
     assert "GroupLens" in ddcf.run("demo", "--movielens")
     assert [path.read_text() for path in train.call_args.args] == ["ratings.csv", "movies.csv"]
-    assert run.call_args.args[0].home == archive.parent / "ddcf-demo" / "movielens"
+    assert run.call_args.args[0].home == archive.parent / "ddcf-demo" / "movielens" / "ddcf-data"
     assert not list(archive.parent.rglob("stray.txt"))
 
 
