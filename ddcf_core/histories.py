@@ -4,6 +4,7 @@ From here on, a "rating" is any interest of a user in an item, with its strength
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -144,9 +145,19 @@ class Histories:
 
     def latest(self, half_life: float) -> tuple[Self, Floats]:
         """The newest few ratings, and how strongly each leads on to the next."""
-        latest = self.newest(LATEST)
-        fading = np.exp2(-latest.ago / half_life, dtype=np.float32)
-        return latest, liking(latest.strengths) * fading / latest.norms(fading).clip(1)
+        if half_life not in self._latests:
+            latest = self.newest(LATEST)
+            fading = np.exp2(-latest.ago / half_life, dtype=np.float32)
+            self._latests[half_life] = (
+                latest,
+                liking(latest.strengths) * fading / latest.norms(fading).clip(1),
+            )
+        return self._latests[half_life]
+
+    @cached_property
+    def _latests(self) -> dict[float, tuple[Self, Floats]]:
+        """Several signals ask for them, and working them out is a twelfth of one user's fold-in."""
+        return {}
 
     def norms(self, values: Floats) -> Floats:
         """For each rating, the L2 norm of its user's values."""
