@@ -22,7 +22,7 @@ from training.evaluation.replay import Replay, cut_of
 from training.evaluation.splits import Split
 from training.files import Files
 from training.kinds import weighed
-from training.pipeline import TUNED, learn, train_model
+from training.pipeline import TUNED, learn, relearn, train_model
 
 LOGS = {  # with their item files
     "online-retail": (["log.csv"], ["items.csv"]),
@@ -62,9 +62,7 @@ def replay(data: Path, sets: tuple[str, ...]) -> None:
             trial, [*replayed.samples_of(trial, Replay.of(past, inner, older)).values()]
         )
         dataset = Dataset.of(past, older.kinds, items)
-        model = learn(
-            dataset, np.full(len(dataset.histories.items), False), config, False, trial=blends["ddcf"]
-        )
+        model = relearn(dataset, blends["ddcf"], config)
         models = {
             label: history.with_usual_weights(
                 model.with_scoring(**{key: getattr(each.scoring, key) for key in TUNED})

@@ -1,10 +1,7 @@
 """A log in, model out."""
 
-import hashlib
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +9,23 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.events import Log
-from ddcf_core.histories import LATEST_HALF_LIFE, Histories
+from ddcf_core.histories import Histories
 from ddcf_core.items import Item
-from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
+from ddcf_core.model.tables import Model
 from training.blend import history, replayed
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
-from training.ddcf.checkpoint import Checkpoint
-from training.ddcf.export import export, renumbered, with_lookups
-from training.ddcf.fit import Trainer, kept_epoch
-from training.ddcf.networks import Networks
-from training.ddcf.seeding import seeds_for
+from training.ddcf.course import take_course
+from training.ddcf.export import renumbered, with_lookups
+from training.ddcf.fit import kept_epoch
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import channels_in_use
 from training.evaluation.replay import Replay, cut_of
 from training.kinds import weighed
 from training.signals import together, with_signals
-from training.signals.trends import clock_of
 from training.text_models import text_model_for
 
-LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
-WATCHED_USERS = 1200  # scored after every epoch
-BLIND_EPOCHS = 10  # where there is nothing to validate on
 TUNED = ("half_life", "blend", "replayed", "absences", "strangers")
 
 
@@ -58,19 +49,15 @@ def train_model(
     dataset = replace(dataset, text_model=text_model)
     held = dataset.hold_out(config.recency and dataset.ordered, config.seed)
     if cut is None:
-        return _with_baskets(learn(dataset, held, config, True, previous, fresh, checkpoint), dataset)
-    trial = learn(dataset, held, config, False, checkpoint=checkpoint)
-    trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
-    show_trial(trial)
-    dataset = replace(Dataset.of(log, dataset.kinds, catalogue), text_model=text_model)
-    held, checkpoint = (
-        np.full(len(dataset.histories.items), False),
-        checkpoint and checkpoint.with_suffix(".2.pt"),
-    )
-    return _with_baskets(learn(dataset, held, config, False, previous, fresh, checkpoint, trial), dataset)
-
-
-def _with_baskets(model: Model, dataset: Dataset) -> Model:
+        model = learn(dataset, held, config, True, previous, fresh, checkpoint)
+    else:
+        trial = learn(dataset, held, config, False, checkpoint=checkpoint)
+        trial = cluster.from_leader(lambda: replayed.tuned(trial, Replay.of(log, cut, dataset)))
+        show_trial(trial)
+        dataset = replace(Dataset.of(log, dataset.kinds, catalogue), text_model=text_model)
+        model = relearn(
+            dataset, trial, config, previous, fresh, checkpoint and checkpoint.with_suffix(".2.pt")
+        )
     return replace(model, together=together.learn(dataset))
 
 
@@ -82,88 +69,60 @@ def learn(
     previous: Model | None = None,
     fresh: bool = False,
     checkpoint: Path | None = None,
-    trial: Model | None = None,
 ) -> Model:
-    """Tune on the `held` ratings, and with `last_pass` learn from them too. Or take what a `trial` found."""
-    train = dataset.histories.where(~held)
-    everything = dataset.histories if last_pass else train
-    holdout = Holdout.for_validation(dataset, held)
-    watched = Holdout.for_validation(dataset, held, WATCHED_USERS)
-    by_time = config.recency and dataset.ordered
-    config = config.for_histories(by_time, len(held) / np.count_nonzero(train.lengths))
-    parent = None if fresh else previous
-    channels = config.channels_for(len(held), len(dataset.item_ids), parent.channels if parent else 0)
-    manifest = _manifest(dataset, config, channels)
+    """Tune on the `held` ratings, and with `last_pass` learn from them too."""
+    train, holdout = dataset.histories.where(~held), Holdout.for_validation(dataset, held)
+    by_time, config = config.recency and dataset.ordered, _suited(config, dataset, train)
+    course = take_course(dataset, held, config, last_pass, None if fresh else previous, checkpoint)
+    trial = with_signals(with_lookups(course.validated, train), dataset, train, config)
+    trial = history.tuned(trial, holdout, by_time, config.fit_blend)
+    trial = trial.described(metrics={"curve": course.curve} | _validation(trial, holdout, by_time))
+    if not last_pass:
+        return _measured(with_lookups(trial, train), train)
+    return _finished(course.final, trial, dataset, config, previous, fresh)
 
-    def exported(networks: Networks, histories: Histories) -> Model:
-        return export(networks, config.temperature, manifest, dataset, histories)
 
-    def validate(networks: Networks) -> float:
-        return watched.ndcg(watched.lists(exported(networks, train)))
-
-    inherited = matching.phi_in(parent, dataset) if parent else None
-    rng = np.random.default_rng(config.seed)
-    seeds = cluster.from_leader(
-        lambda: seeds_for(dataset, train, channels, config.dimensions, inherited, rng)
+def relearn(
+    dataset: Dataset,
+    trial: Model,
+    config: Config,
+    previous: Model | None = None,
+    fresh: bool = False,
+    checkpoint: Path | None = None,
+) -> Model:
+    """Learn from the whole dataset, for as long and with the same blends as served the trial best."""
+    config, nothing = (
+        _suited(config, dataset, dataset.histories),
+        np.full(len(dataset.histories.items), False),
     )
-    epochs = kept_epoch(trial.manifest.metrics["curve"] if trial else [], config) or BLIND_EPOCHS
-    fitted = Trainer(config, manifest.scoring.intent_floor, seeds, train, epochs).fit(
-        train,
-        everything if last_pass else None,
-        validate if len(holdout) >= LEAST_TO_STOP_EARLY else None,
-        Checkpoint(checkpoint, _run_id(dataset, config, parent)),
-    )
+    epochs = kept_epoch(trial.manifest.metrics["curve"], config)
+    course = take_course(dataset, nothing, config, False, None if fresh else previous, checkpoint, epochs)
+    return _finished(course.final, trial, dataset, config, previous, fresh)
 
-    def completed(model: Model, histories: Histories) -> Model:
-        return with_signals(with_lookups(model, histories), dataset, histories, config)
 
-    metrics: dict[str, Any] = {"ratings": len(everything.items), "channels": channels}
-    if not trial:
-        trial = history.tuned(
-            completed(exported(fitted.validated, train), train), holdout, by_time, config.fit_blend
-        )
-        trial = trial.described(metrics={"curve": fitted.curve} | _validation(trial, holdout, by_time))
-        if not (last_pass or previous):
-            return _described(with_lookups(trial, train), metrics | trial.manifest.metrics, train)
+def _suited(config: Config, dataset: Dataset, train: Histories) -> Config:
+    length = len(dataset.histories.items) / np.count_nonzero(train.lengths)
+    return config.for_histories(config.recency and dataset.ordered, length)
 
-    tuned = {name: getattr(trial.scoring, name) for name in TUNED}
-    model, lineage = exported(fitted.final, everything).with_scoring(**tuned), manifest.lineage
+
+def _finished(
+    model: Model, trial: Model, dataset: Dataset, config: Config, previous: Model | None, fresh: bool
+) -> Model:
+    """Give the final networks their intents' numbers, their signals, and what the trial found."""
+    model = model.with_scoring(**{name: getattr(trial.scoring, name) for name in TUNED})
+    metrics = trial.manifest.metrics
     if previous:
         order, lineage, changed = matching.match(model, previous, dataset, fresh)
-        model = renumbered(model, order)
-        metrics["changed_intents"] = {str(old): new for old, new in changed.items()}
-    model = history.with_usual_weights(completed(model, everything))
-    return _described(model.described(lineage=lineage), trial.manifest.metrics | metrics, everything)
+        model = renumbered(model, order).described(lineage=lineage)
+        metrics = metrics | {"changed_intents": {str(old): new for old, new in changed.items()}}
+    model = with_signals(with_lookups(model, dataset.histories), dataset, dataset.histories, config)
+    return _measured(history.with_usual_weights(model).described(metrics=metrics), dataset.histories)
 
 
-def _described(model: Model, metrics: dict[str, Any], histories: Histories) -> Model:
+def _measured(model: Model, histories: Histories) -> Model:
     in_use = channels_in_use(model.tables.gamma[histories.lengths > 0])
-    return model.described(metrics=metrics | {"channels_in_use": in_use})
-
-
-def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
-    now = datetime.now(UTC)
-    scoring = Scoring(
-        scale=dataset.scale,
-        mean_strength=dataset.mean_strength,
-        top_channels=min(config.top_channels, channels),
-        context=config.context,
-        half_life=config.half_life,
-        latest_half_life=LATEST_HALF_LIFE,
-        intent_floor=dataset.like_strength if config.intents_from_likes else 0,
-        kinds=dict(dataset.kinds),
-        clock=clock_of(dataset.log),
-    )
-    name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    lineage = Lineage(keys=matching.new_keys(channels))
-    return Manifest(
-        id=name,
-        created_at=now,
-        scoring=scoring,
-        lineage=lineage,
-        settings=config.model_dump(),
-        news=dataset.log.news,
-    )
+    sizes = {"ratings": len(histories.items), "channels": model.channels, "channels_in_use": in_use}
+    return model.described(metrics=model.manifest.metrics | sizes)
 
 
 def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:
@@ -175,9 +134,3 @@ def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]
             scores["item-item"] = holdout.ndcg(holdout.lists(links_alone))
         scores["popularity"] = holdout.ndcg(holdout.popular_lists(model.tables.likes))
     return {"validation": {"users": len(holdout), "by_time": by_time, "ndcg@10": scores}}
-
-
-def _run_id(dataset: Dataset, config: Config, parent: Model | None) -> str:
-    """Differs for any two runs that would not give the same model."""
-    described = f"{config!r} {parent and parent.id} {cluster.size()} {len(dataset.item_ids)}"
-    return hashlib.sha256(described.encode() + dataset.histories.fingerprints().tobytes()).hexdigest()
