@@ -93,6 +93,11 @@ def test_without_orders_or_times_whole_histories_stand_in():
     assert best(model, "battery-4") == ["torch-4"]
 
 
+def test_a_few_baskets_do_not_displace_the_histories(model):
+    alone = [event._replace(order_id=None, time=number * DAY) for number, event in enumerate(events())]
+    assert relearned(model, alone + events()[:40]).together is None
+
+
 def test_a_new_item_gets_a_whole_list(model):
     catalogue = Catalogue(model)
     catalogue.apply(1, [Item("new")])

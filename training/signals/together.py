@@ -11,9 +11,11 @@ from training.dataset import Dataset
 from training.signals.neighbours import BLOCK, ease, gram
 
 ENOUGH_LINES = 2000  # of orders, for visits not to be needed
+PLENTY_OF_LINES = 20_000
 MOST_LINES = 2_000_000  # Only the newest count.
 PAUSE = 3600  # Seconds of silence that end a visit.
-LARGEST = 200  # Larger baskets are cut up, as their cost is quadratic.
+LARGEST_ORDER = 200  # Larger ones are cut up, as their cost is quadratic,
+LARGEST_VISIT = 20  # and a long visit's end has little to do with its start.
 MOST_SOLVED = 4096  # items
 LINKS, RIDGE = 300, 40.0
 DAMPING = 0.25  # The power of a target's count that divides its links, so that best sellers do not crowd in.
@@ -25,8 +27,8 @@ Links = tuple[Ints, Ints, Floats]  # sources, targets, strengths
 def learn(dataset: Dataset) -> Together | None:
     """EASE (Steck, 2019) on baskets. Rarer items than it can solve get their shrunk co-occurrence."""
     baskets = baskets_of(dataset)
-    if not baskets.nnz:
-        return None
+    if baskets.nnz < min(len(dataset.histories.items) / 10, PLENTY_OF_LINES):
+        return None  # Whole histories say more.
     sizes = np.diff(baskets.indptr)
     weights = 4 ** np.linspace(0, 1, len(sizes)) * sizes**-0.25  # New and small baskets say more.
     baskets.data[:] = np.sqrt(weights / weights.mean()).repeat(sizes)
@@ -78,19 +80,21 @@ def baskets_of(dataset: Dataset) -> csr_array:
     lines = log.take(keys > 0)
     columns = np.array([keys[keys > 0], lines.users, lines.lasts // DAY], np.int64)
     order = np.lexsort(columns)
-    orders = _matrix(lines.take(order), abs(np.diff(columns[:, order], prepend=-2)).sum(axis=0) > 0)
+    begins = abs(np.diff(columns[:, order], prepend=-2)).sum(axis=0) > 0
+    orders = _matrix(lines.take(order), begins, LARGEST_ORDER)
     if orders.nnz >= ENOUGH_LINES or not dataset.ordered:
         return orders
     own = log.take(log.users != GUEST)
     own = own.take(np.lexsort((own.lasts, own.users)))
-    visits = _matrix(own, (np.diff(own.users, prepend=-1) != 0) | (np.diff(own.lasts, prepend=0) > PAUSE))
+    begins = (np.diff(own.users, prepend=-1) != 0) | (np.diff(own.lasts, prepend=0) > PAUSE)
+    visits = _matrix(own, begins, LARGEST_VISIT)
     return visits if visits.nnz > 2 * orders.nnz else orders
 
 
-def _matrix(lines: Log, begins: Mask) -> csr_array:
+def _matrix(lines: Log, begins: Mask, largest: int) -> csr_array:
     """The baskets that begin at those lines."""
     places = np.arange(len(lines)) - np.maximum.accumulate(np.arange(len(lines)) * begins)
-    begins = places % LARGEST == 0
+    begins = places % largest == 0
     shape = max(int(begins.sum()), 1), len(lines.item_ids)
     baskets = csr_array((np.ones(len(lines), np.float32), (np.cumsum(begins) - 1, lines.items)), shape)
     baskets.data[:] = 1
