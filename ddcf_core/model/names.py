@@ -117,7 +117,9 @@ def _themes(intents: Sequence[Sequence[Sequence[str]]], wordy: bool) -> list[Hol
 def _theme(ranked: Holders, count: int, wordy: bool) -> Holders:
     """The strongest trait, with a second that adds to it, if together they hold for the leaders."""
     for first, own in ranked.items():
-        # A subdivision of the first, as "Heist" is of "Crime", would misname the rest of the items.
+        # A subdivision, as "Heist" is of "Crime", would misname the rest of the items.
+        if not wordy and _share(own, count) < TELLING_SHARE and any(own < more for more in ranked.values()):
+            continue
         others = [other for other in ranked if _share(ranked[other] - own, count) >= 0.1]
         if wordy:
             others = [other for other in others if {*other.split()}.isdisjoint(first.split())]

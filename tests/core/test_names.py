@@ -48,6 +48,12 @@ def test_a_second_category_counts_unless_it_is_a_subdivision():
     assert names_of(crime + space) == ["Crime", "Sci-Fi & Horror"]
 
 
+def test_a_subdivision_names_nothing_where_its_whole_does():
+    mostly_heists = [(0, "Heat", ["Crime", "Heist"])] * 6 + [(0, "Clue", ["Crime"])] * 2
+    others = [(1, "Shane", ["Western"])] * 5 + [(1, "Fargo", ["Western", "Crime"])] * 3
+    assert names_of(mostly_heists + others) == ["Crime", "Western"]
+
+
 def test_titles_tell_apart_intents_of_one_category():
     items = [(0, "Big Lebowski, The (1998)", ["Comedy"]), (1, "Duck Soup", ["Comedy"]), (2, "It", ["Horror"])]
     assert names_of(items) == ["Comedy, like The Big Lebowski", "Comedy, like Duck Soup", "Horror"]
