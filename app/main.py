@@ -10,13 +10,25 @@ from starlette.types import ASGIApp
 
 from app.http.dispatcher import Dispatcher
 from app.http.responses import PROBLEM_JSON
-from app.http.routes import events, intents, items, lists, models, operations, pages, ratings, results, users
+from app.http.routes import (
+    events,
+    intents,
+    items,
+    lists,
+    models,
+    operations,
+    pages,
+    pictures,
+    ratings,
+    results,
+    users,
+)
 from app.http.schemas.replies import Problem
 from app.serving.lifespan import lifespan
 from app.settings import Settings
 
 # Paths are tried in this order, so the busiest come first.
-RESOURCES = (lists, events, ratings, users, intents, items, models, results, operations, pages)
+RESOURCES = (lists, events, ratings, users, intents, items, pictures, models, results, operations, pages)
 ROUTERS = [resource.router for resource in RESOURCES]
 
 

@@ -1,4 +1,4 @@
-"""Calls a route's function with what it names: the parts of its path, `options`, `service` and `request`.
+"""Calls a route's function with what it names: the parts of its path, `options`, `service` and so on.
 
 `options` is a Pydantic model, read from the query of a GET and from the body of anything else. An `async`
 function runs on the event loop. A plain one may block: it gets a thread, in a worker that has caught up.
@@ -53,6 +53,8 @@ class Endpoint:
             require_full_key(may_write)
         if "service" in self._takes:
             arguments["service"] = service
+        if "may_write" in self._takes:
+            arguments["may_write"] = may_write
         if "request" in self._takes:
             arguments["request"] = Request(scope)
         work = partial(self._function, **arguments)

@@ -4,8 +4,10 @@ import ipaddress
 from contextlib import suppress
 from functools import lru_cache
 from hmac import compare_digest
+from typing import Annotated
 from urllib.parse import urlsplit
 
+from fastapi import Depends
 from starlette.exceptions import HTTPException
 
 from app.settings import Settings
@@ -15,6 +17,7 @@ OPEN_FOLDERS = ("/static/", "/docs/")
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 Headers = dict[bytes, bytes]
+MayWrite = Annotated[bool, Depends(lambda: None)]  # The endpoint supplies it, like `Served`.
 
 
 def is_loopback(host: str) -> bool:

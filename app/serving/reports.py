@@ -1,5 +1,6 @@
 """The stored counts, in the shapes that the API and the metrics give."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -40,6 +41,7 @@ class Reports:
     def __init__(self, store: Store) -> None:
         self._store, self._activity = store, Rationed(store.activity)
         self.totals = Rationed(lambda: store.results(("scenario", "strategy", "arm")))
+        self.scanning = asyncio.Lock()  # Scans of the whole log must not take all of the read threads.
         self.gauged = Rationed(self.experiments)
 
     def stats(self, by: Dimension, days: int) -> list[StatsRow]:
@@ -55,11 +57,14 @@ class Reports:
     def experiments(self) -> list[ExperimentResult]:
         return [*map(described, self._store.experiments())]
 
-    def activity(self, days: int) -> list[DayActivity]:
-        if not (stored := self._activity()):
+    def activity(self, days: int, item_id: str | None = None) -> list[DayActivity]:
+        """An item's days are those of the whole log, so that its silence shows."""
+        whole = self._activity()
+        stored = whole if item_id is None else self._store.activity(item_id)
+        if not (known := whole.keys() | stored.keys()):
             return []
         rows: list[DayActivity] = []
-        for day in range(max(max(stored) - days + 1, min(stored)), max(stored) + 1):
+        for day in range(max(max(known) - days + 1, min(known)), max(known) + 1):
             events = Counter(stored.get(day))
             rows.append({"day": _date(day), "ratings": events.pop(RATING, 0), "events": dict(events)})
         return rows

@@ -228,6 +228,11 @@ class Api:
         return self._get(path_of("/items/{}", item_id))
 
     @route
+    def pictures(self, item_ids: Ids) -> Call[replies.Pictures]:
+        """The image addresses of those that have one among their attributes."""
+        return self._ask("/pictures", item_ids=item_ids)
+
+    @route
     def put_item(self, item_id: Id, **fields: Unpack[ItemFields]) -> Call[replies.Item]:
         """Create or replace the item."""
         return self._write("PUT", path_of("/items/{}", item_id), fields)
@@ -280,9 +285,9 @@ class Api:
         return self._get("/stats", by=by, days=days)
 
     @route
-    def activity(self, days: int = 30) -> Call[replies.Activity]:
-        """The stored ratings and events of each day."""
-        return self._get("/stats/activity", days=days)
+    def activity(self, days: int = 30, *, item: Id | None = None) -> Call[replies.Activity]:
+        """The stored ratings and events of each day: all, or one item's."""
+        return self._get("/stats/activity", days=days, item=item)
 
     @route
     def start_experiment(
@@ -305,6 +310,11 @@ class Api:
     def ready(self) -> Call[replies.Health]:
         """Raises unless a model is loaded and the database answers."""
         return self._get("/readyz")
+
+    @route
+    def access(self) -> Call[replies.Access]:
+        """What the key may do."""
+        return self._get("/access")
 
     def _get(self, path: str, /, **options: Any) -> Call[Any]:
         return exchange(self._http.build_request("GET", path, params=query_of(options)), self._retries, True)

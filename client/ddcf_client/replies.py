@@ -73,9 +73,13 @@ class SavedMix(TypedDict):
     intents: list[IntentWeight]
 
 
+class OwnItem(Mention):
+    rating: float | None
+
+
 class UserIntent(IntentWeight):
     name: str
-    items: list[Mention]
+    items: list[OwnItem]
 
 
 class UserIntents(TypedDict):
@@ -109,6 +113,10 @@ class Item(Mention):
 class Items(TypedDict):
     items: list[Item]
     more: bool
+
+
+class Pictures(TypedDict):
+    pictures: dict[str, str]
 
 
 class Rating(Mention):
@@ -191,6 +199,10 @@ class Models(TypedDict):
     training: Training
     scale: RatingScale | None
     models: list[ModelVersion]
+
+
+class Access(TypedDict):
+    may_write: bool
 
 
 class Health(TypedDict):

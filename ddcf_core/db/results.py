@@ -26,9 +26,10 @@ ADD_TRAFFIC = """
     INSERT INTO traffic VALUES (:day, :what, :total)
     ON CONFLICT (day, what) DO UPDATE SET total = traffic.total + excluded.total"""
 ACTIVITY = f"""
-    SELECT happened_at / {DAY}, kind, count(*) FROM events WHERE happened_at > 0 GROUP BY 1, 2
+    SELECT happened_at / {DAY}, kind, count(*) FROM events WHERE happened_at > 0 {{0}} GROUP BY 1, 2
     UNION ALL
-    SELECT ({RATED_AT}) / {DAY}, '{RATING}', count(*) FROM ratings WHERE rating IS NOT NULL GROUP BY 1"""
+    SELECT ({RATED_AT}) / {DAY}, '{RATING}', count(*) FROM ratings
+    WHERE rating IS NOT NULL {{0}} GROUP BY 1"""
 TOTAL = "CAST(sum(total) AS bigint)"
 
 
@@ -121,11 +122,12 @@ class ResultQueries(Queries):
         query = f"SELECT what, {TOTAL} FROM traffic WHERE day > :day GROUP BY what"
         return Counter(dict(self._db.fetch(query, day=today() - days)))
 
-    def activity(self) -> dict[int, Counter[str]]:
+    def activity(self, item_id: str | None = None) -> dict[int, Counter[str]]:
         """How many ratings, and events of each kind, are stored for each day. It reads them all."""
         days: dict[int, Counter[str]] = {}
+        query = ACTIVITY.format("" if item_id is None else "AND item_id = :item")
         with self._db.reading(patient=True) as session:
-            for day, kind, total in session.run(ACTIVITY):
+            for day, kind, total in session.run(query, item=item_id):
                 days.setdefault(day, Counter())[kind] = total
         days.pop(0, None)  # Those without a time.
         return days

@@ -127,6 +127,10 @@ def test_every_route_has_a_method_that_works(ddcf, user, line, service):
     assert ddcf.edit_item("..", attributes={"old": None})["attributes"] == {"price": 3}
     assert ddcf.edit_items([{"item_id": "..", "description": "A weevil"}])["changed"] == 1
     assert ddcf.search("zyzzyva")["items"] == [ddcf.item("..")]
+    ddcf.edit_item("..", attributes={"image": "https://shop.example/1"})
+    assert ddcf.pictures(["..", 1, "missing"]) == {"pictures": {"..": "https://shop.example/1"}}
+    assert [(row["ratings"], row["events"]) for row in ddcf.activity(1, item="..")["rows"]] == [(0, {})]
+    assert ddcf.access() == {"may_write": True}
     ddcf.delete_item("..")
     ddcf.forget(user)
     assert ddcf.users(user)["users"] == ddcf.search("zyzzyva")["items"] == []

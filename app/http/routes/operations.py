@@ -7,7 +7,8 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from app import metrics
-from app.http.schemas.replies import Health
+from app.http.keys import MayWrite
+from app.http.schemas.replies import Access, Health
 from app.serving.service import Served
 from app.serving.stored_metrics import stored_metrics
 from ddcf_core.db import StorageError
@@ -25,6 +26,12 @@ async def alive() -> Health:
 async def ready(service: Served) -> Health:
     """200 when a model is loaded and the database answers, else 503."""
     return {"status": "ready", "model": (await service.follower.current()).model.id}
+
+
+@router.get("/access")
+async def access(may_write: MayWrite) -> Access:
+    """What the key of this request may do."""
+    return {"may_write": may_write}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

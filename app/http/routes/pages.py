@@ -1,4 +1,4 @@
-"""The explorer and Swagger UI: static files that load nothing from other hosts."""
+"""The explorer and Swagger UI: static files that load nothing from other hosts but items' own pictures."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from fastapi.staticfiles import StaticFiles
 
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "default-src 'self'; img-src 'self' data: http: https:; object-src 'none'; base-uri 'none'; "
         "form-action 'self'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",

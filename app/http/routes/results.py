@@ -27,9 +27,10 @@ def get_stats(service: Served, options: Annotated[StatsOptions, Query()]) -> Sta
 
 
 @router.get("/stats/activity")
-def get_activity(service: Served, options: Annotated[ActivityOptions, Query()]) -> Activity:
+async def get_activity(service: Served, options: Annotated[ActivityOptions, Query()]) -> Activity:
     """The stored ratings and events of each day, imported ones too."""
-    return {"rows": service.reports.activity(options.days)}
+    async with service.reports.scanning:
+        return {"rows": await service.run(lambda: service.reports.activity(options.days, options.item))}
 
 
 @router.get("/experiments")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Query
 from app.http.schemas.fields import PathId
 from app.http.schemas.history import Merging
 from app.http.schemas.options import SimilarUserPage, UserSearch
-from app.http.schemas.replies import Merged, SavedMix, UserIntent, UserIntents, Users
+from app.http.schemas.replies import Merged, OwnItem, SavedMix, UserIntent, UserIntents, Users
 from app.serving.service import Served
 from ddcf_core.model.mixes import located
 from ddcf_core.profiles import intents_of
@@ -47,8 +47,12 @@ def user_intents(service: Served, user_id: PathId) -> UserIntents:
     intents: list[UserIntent] = []
     if user := service.store.users([user_id]).get(user_id):
         names = recommender.intent_names()
+        ratings = dict(zip(user.history.item_ids, map(float, user.history.values), strict=True))
         for intent, weight, item_ids in intents_of(catalogue.model, user.history):
-            items = [mention(catalogue, catalogue.positions[item_id]) for item_id in item_ids[:SHOWN_ITEMS]]
+            items: list[OwnItem] = [
+                {**mention(catalogue, catalogue.positions[item_id]), "rating": ratings.get(item_id)}
+                for item_id in item_ids[:SHOWN_ITEMS]
+            ]
             intents.append({"intent": intent, "weight": weight, "name": names[intent], "items": items})
     return {"user_id": user_id, "model": catalogue.model.id, "intents": intents}
 

@@ -1,13 +1,13 @@
 """Changes to items, as clients send them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from app.http.schemas.bodies import Body, at_most, example
-from app.http.schemas.fields import Attribute, Categories, Description, Id, Name, Timestamp, Title
-from app.limits import MAX_BULK_BODY, MAX_BULK_ITEMS
+from app.http.schemas.fields import Attribute, Categories, Description, Id, LooseId, Name, Timestamp, Title
+from app.limits import MAX_BULK_BODY, MAX_BULK_ITEMS, MAX_N
 from ddcf_core.errors import InputError
 from ddcf_core.items import ItemEdit
 from ddcf_core.limits import MAX_ATTRIBUTES
@@ -57,3 +57,9 @@ class BulkItem(ItemFields):
 class NewItems(Body):
     limit = MAX_BULK_BODY
     items: Annotated[list[BulkItem], at_most(MAX_BULK_ITEMS)]
+
+
+class ItemIds(Body):
+    model_config = example({"item_ids": ["1", "2"]})
+    item_ids: Annotated[list[LooseId], at_most(MAX_N)]
+    stores: ClassVar[bool] = False

@@ -25,9 +25,13 @@ class SavedMix(TypedDict):
     intents: list[IntentWeight]
 
 
+class OwnItem(Mention):
+    rating: float | None
+
+
 class UserIntent(IntentWeight):
     name: str
-    items: list[Mention]
+    items: list[OwnItem]
 
 
 class UserIntents(TypedDict):
@@ -63,6 +67,10 @@ class Items(TypedDict):
 
     items: list[Item]
     more: bool
+
+
+class Pictures(TypedDict):
+    pictures: dict[str, str]
 
 
 class Rating(Mention):
@@ -155,6 +163,10 @@ class Models(TypedDict):
     training: Training
     scale: RatingScale | None
     models: list[ModelVersion]
+
+
+class Access(TypedDict):
+    may_write: bool
 
 
 class Health(TypedDict):

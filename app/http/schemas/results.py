@@ -19,6 +19,7 @@ class StatsOptions(BaseModel):
 
 class ActivityOptions(BaseModel):
     days: int = Field(30, ge=1, le=MAX_DAYS, description="UTC days, up to the newest one with data")
+    item: Name | None = Field(None, description="Counts this item's alone")
 
 
 class NewExperiment(Body):
