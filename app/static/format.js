@@ -11,5 +11,8 @@ export const titleOf = (item) => item.title || `Item ${item.item_id}`;
 export const moment = (iso) =>
   new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
-/** The address of a view. Ids travel in its query, where any text is safe. */
-export const address = (view, id) => `#/${view}?${new URLSearchParams({ id })}`;
+export const epochMoment = (seconds) => (seconds ? moment(seconds * 1000) : "no time");
+
+export const signed = (share) => `${share < 0 ? "−" : "+"}${Math.abs(share * 100).toFixed(1)}%`;
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

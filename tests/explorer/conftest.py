@@ -33,18 +33,23 @@ def service(trained, tmp_path_factory):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page. A script error, a breach of the policy or a request to another host fails the test."""
+    """Opens a page. A script error, a breach of the policy or a request to another host fails the test.
+
+    With `clock`, the page's time can be skipped. `pictures` are the addresses elsewhere that it may load.
+    """
     contexts, faults = [], []
 
-    def visit(service, place="", **options):
+    def visit(service, place="", clock=False, pictures=(), **options):
         permissions = ["clipboard-read", "clipboard-write"]
         contexts.append(browser.new_context(base_url=service.url, permissions=permissions, **options))
         page = contexts[-1].new_page()
-        local = (f"{service.url}/", "data:")
+        local = (f"{service.url}/", "data:", *pictures)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-        page.goto(f"/{place}")
+        if clock:
+            page.clock.install()
+        page.goto(f"{service.url}/{place}")
         return page
 
     yield visit

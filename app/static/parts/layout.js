@@ -1,7 +1,9 @@
 // The pieces that every view is made of.
 
-import { h } from "../dom.js";
-import { address, percent, titleOf } from "../format.js";
+import { address } from "../address.js";
+import { known } from "../api.js";
+import { button, h } from "../dom.js";
+import { percent, titleOf } from "../format.js";
 
 const HUES = [25, 150, 65, 300, 195, 255, 345, 110];
 
@@ -24,7 +26,20 @@ export const card = (title, hint, ...content) =>
 export const stack = (...cards) => h("div", { class: "stack" }, cards);
 
 /** Controls beside the `results` that they steer. On a phone they come one after another. */
-export const columns = (controls, list) => h("div", { class: "columns" }, controls, list.card, list.curl);
+export const columns = (controls, list) => h("div", { class: "columns" }, controls, list.card);
+
+export const tiles = (...content) => h("div", { class: "tiles" }, content);
+
+/** The service marks commands with backticks. */
+export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
+
+/** A button that changes something, which the read key may not. */
+export const writeButton = (label, onclick, attributes = {}) =>
+  button(label, onclick, {
+    ...attributes,
+    disabled: !known.mayWrite,
+    title: !known.mayWrite && "The read key cannot change anything.",
+  });
 
 /** Attributes that give an element its intent's colour. Each further round of hues is shifted. */
 export const tinted = (intent, className = "") => ({
@@ -34,7 +49,7 @@ export const tinted = (intent, className = "") => ({
 
 export const intentChip = (intent, names) =>
   intent === null
-    ? h("span", { class: "chip", title: "Newer than the model" }, "New")
+    ? h("span", { class: "chip", title: "The model knows nothing of it yet" }, "No intent")
     : h("span", { ...tinted(intent, "chip"), title: names[intent] }, names[intent] ?? `Intent ${intent}`);
 
 export const itemLink = (item) => h("a", { href: address("item", item.item_id) }, titleOf(item));

@@ -1,53 +1,78 @@
-// Sliders for a mix of intents. The shares always add up to one: when one grows, the others give way.
+// Sliders for a mix of intents, in whole percents that add up to 100.
 
 import { button, h, put } from "../dom.js";
-import { percent, rounded } from "../format.js";
 import { tinted } from "./layout.js";
 
-const TRACE = 1e-6; // No share is quite zero, so the others regain their proportions when one leaves 100%.
-const ADDED_SHARE = 0.3;
+const ADDED_SHARE = 30;
 const FEW_INTENTS = 12; // More than these are offered only on request.
 
-/** `evidence(intent)` is shown under a slider; `onchange` follows every move. */
-export function mixer(names, evidence, onchange) {
-  const channels = new Map();
-  const list = h("ul", { class: "mixer" });
+export const isRoomy = () => matchMedia("(width >= 56rem)").matches;
+
+/** Splits a whole number in proportion to the weights of [intent, weight] pairs. */
+function apportioned(whole, pairs) {
+  let weights = pairs.reduce((sum, [, weight]) => sum + weight, 0);
+  return pairs.map(([intent, weight]) => {
+    const part = weight && Math.round((whole * weight) / weights);
+    [whole, weights] = [whole - part, weights - weight];
+    return [intent, part];
+  });
+}
+
+/** What was set by hand holds, the latest first. The untouched sliders share the rest as they did at the start. */
+function sharesOf(start, byHand) {
+  const shares = new Map([...start.keys()].map((intent) => [intent, 0]));
+  let left = 100;
+  for (const [intent, wanted] of [...byHand].reverse()) {
+    shares.set(intent, Math.min(wanted, left));
+    left -= shares.get(intent);
+  }
+  const untouched = [...start].filter(([intent, weight]) => weight && !byHand.has(intent));
+  const spare = [...start.keys()].find((intent) => !byHand.has(intent)) ?? [...byHand.keys()][0];
+  const takers = untouched.length || !start.size ? untouched : [[spare, 1]];
+  for (const [intent, part] of apportioned(left, takers)) shares.set(intent, shares.get(intent) + part);
+  return shares;
+}
+
+/** `evidence(intent)` is shown under a slider. `onmove` follows every move, and `onsettle` the last of a drag. */
+export function mixer(names, evidence, onmove, onsettle) {
+  const [controls, byHand] = [new Map(), new Map()];
+  let start;
+  const list = h("ul", { class: "mixer", onchange: onsettle });
   const offers = h("div", { class: "row" });
   const adder = h(
     "details",
-    { class: "adder", open: names.length <= FEW_INTENTS },
+    { class: "adder", open: names.length <= FEW_INTENTS && isRoomy() },
     h("summary", {}, "Add an intent"),
     offers,
   );
 
-  function insert(intent, share) {
-    const slider = h("input", {
-      type: "range",
-      "aria-label": names[intent],
-      oninput: () => move(intent, slider.value / 100),
+  function insert(intent) {
+    const name = names[intent];
+    const set = ({ target }) => move(intent, Math.min(Math.max(Math.round(target.value), 0), 100));
+    const slider = h("input", { type: "range", "aria-label": name, oninput: set });
+    const figure = h("input", {
+      type: "number",
+      min: 0,
+      max: 100,
+      "aria-label": `${name}, in percent`,
+      onchange: set,
     });
-    const figure = h("b");
-    channels.set(intent, { slider, figure, share: Math.max(share, TRACE) });
-    list.append(
-      h(
-        "li",
-        tinted(intent),
-        h("div", { class: "spread" }, h("h3", {}, names[intent]), figure),
-        slider,
-        evidence(intent),
-      ),
-    );
+    controls.set(intent, { slider, figure });
+    const title = h("div", { class: "spread" }, h("h3", {}, name), h("b", {}, figure, "%"));
+    list.append(h("li", tinted(intent), title, slider, evidence(intent)));
   }
 
   function add(intent) {
-    insert(intent, 0);
+    start.set(intent, 0);
+    insert(intent);
     offerTheRest();
-    move(intent, ADDED_SHARE);
-    channels.get(intent).slider.focus();
+    move(intent, start.size > 1 ? ADDED_SHARE : 100);
+    onsettle();
+    controls.get(intent).slider.focus();
   }
 
   function offerTheRest() {
-    const rest = [...names.keys()].filter((intent) => !channels.has(intent));
+    const rest = [...names.keys()].filter((intent) => !start.has(intent));
     rest.sort((a, b) => names[a].localeCompare(names[b]));
     put(
       offers,
@@ -57,36 +82,32 @@ export function mixer(names, evidence, onchange) {
   }
 
   function move(intent, wanted) {
-    const moved = channels.get(intent);
-    const others = [...channels.values()].filter((channel) => channel !== moved);
-    const total = others.reduce((sum, { share }) => sum + share, 0);
-    moved.share = others.length ? Math.min(Math.max(wanted, TRACE ** 2), 1 - TRACE) : 1;
-    for (const other of others) other.share *= (1 - moved.share) / total;
+    byHand.delete(intent);
+    byHand.set(intent, wanted);
     draw();
-    onchange();
+    onmove();
   }
 
   function draw() {
-    for (const { slider, figure, share } of channels.values()) {
-      slider.value = share * 100;
-      slider.ariaValueText = figure.textContent = percent(share);
-      slider.style.setProperty("--at", share.toFixed(3));
+    for (const [intent, share] of sharesOf(start, byHand)) {
+      const { slider, figure } = controls.get(intent);
+      slider.value = figure.value = share;
+      slider.style.setProperty("--at", share / 100);
     }
   }
 
   return {
     element: h("div", {}, list, adder),
-    /** Starts again from a Map of intent → share. */
-    reset(shares) {
-      channels.clear();
+    /** Starts again from a Map of intent → weight. */
+    reset(weights) {
+      start = weights;
+      byHand.clear();
       put(list);
-      shares.forEach((share, intent) => insert(intent, share));
+      for (const intent of start.keys()) insert(intent);
       offerTheRest();
       draw();
     },
-    weights: () =>
-      Object.fromEntries(
-        [...channels].map(([intent, { share }]) => [intent, rounded(share)]).filter(([, share]) => share),
-      ),
+    /** [intent, percent] for every slider. */
+    shares: () => [...sharesOf(start, byHand)],
   };
 }

@@ -1,7 +1,9 @@
-// A search field that offers links. `find(text)` gives [{label, note, href}]; Enter follows `choose(text)`.
+// A search field that offers links. `find(text, page)` gives pages of {label, note, href}; Enter follows `choose(text)`.
 
 import { form, h, throttled } from "../dom.js";
-import { notify, region } from "./states.js";
+import { notify, paged, region } from "./states.js";
+
+const OFFERED = 8;
 
 export const searchField = (label, oninput) =>
   h("input", {
@@ -28,9 +30,9 @@ export function picker(label, find, choose) {
 
   function open() {
     menu.element.hidden = false;
-    menu.load(
-      () => find(input.value),
-      (found) => (found.length ? found.map(option) : h("p", { class: "state" }, "No match")),
+    const text = input.value;
+    menu.load(() =>
+      paged((page) => find(text, page), option, OFFERED, h("p", { class: "state" }, "No match")),
     );
   }
 
@@ -48,14 +50,14 @@ export function picker(label, find, choose) {
     } else if (menu.element.hidden) {
       open();
     } else {
-      const stops = [input, ...menu.element.querySelectorAll("a")];
+      const stops = [input, ...menu.element.querySelectorAll("a, button:not([hidden])")];
       stops[stops.indexOf(document.activeElement) + step]?.focus();
     }
   }
 
   async function submit() {
     try {
-      const href = input.value && (await choose(input.value));
+      const href = input.value.trim() && (await choose(input.value));
       if (href && input.isConnected) location.hash = href;
       else open();
     } catch (error) {

@@ -1,51 +1,60 @@
-// A list of recommended items that follows its request, and that request as a command.
+// A list of recommended items that follows its request, and says what it is made of.
 
-import { key, send, urlOf } from "../api.js";
-import { button, h } from "../dom.js";
+import { getList, withOptions } from "../api.js";
+import { button, h, put } from "../dom.js";
+import { capitalised } from "../format.js";
+import { curl } from "./curl.js";
 import { card, intentChip, itemLink } from "./layout.js";
-import { empty, notify, region } from "./states.js";
+import { picturesOf } from "./pictures.js";
+import { empty, region } from "./states.js";
 
-const REASONS = 2;
+const LENGTHS = [10, 30, 100, 300, 1000];
 const MOTION = { duration: 280, easing: "ease-out" };
+const SIGNALS = {
+  preference: "DDCF's own score, within the user's intents",
+  neighbours: "People who took the user's items also took this",
+  sequels: "People took this next, after the user's latest items",
+  taste: "It suits what the user rates high and low",
+  popularity: "Many people have taken it",
+  trends: "People are taking it now",
+  repeats: "The user is due to take it again",
+  text: "Its text is like that of the user's items",
+};
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const signalTag = (signal, ...rest) => h("span", { class: "tag", title: SIGNALS[signal] }, signal, rest);
 
-/** For a POSIX shell. The key stays in the shell's variable, so the command is safe to share. */
-function asCurl(request) {
-  return [
-    `curl ${quoted(urlOf(request))}`,
-    key.get() && '-H "Authorization: Bearer $DDCF_API_KEY"',
-    request.body && "-H 'Content-Type: application/json'",
-    request.body && `-d ${quoted(JSON.stringify(request.body))}`,
-  ]
-    .filter(Boolean)
-    .join(" \\\n  ");
+/** The service's words, with a link for the user's item that they end in, and one other that raised the score. */
+function why({ reason: { signal, text }, because }) {
+  if (signal === "similar") return null; // It would only repeat the title of the list.
+  const named = because.find(({ title }) => title && text.endsWith(title));
+  const other = because.find((cause) => cause !== named);
+  return h(
+    "p",
+    { class: "reasons" },
+    signalTag(signal),
+    " ",
+    named ? [capitalised(text.slice(0, -named.title.length)), itemLink(named)] : capitalised(text),
+    other && [named ? " and " : " · helped by ", itemLink(other)],
+  );
 }
 
-async function copy(element) {
-  try {
-    await navigator.clipboard.writeText(element.textContent);
-    notify("Copied.");
-  } catch {
-    // Browsers withhold the clipboard from pages served over plain HTTP.
-    getSelection().selectAllChildren(element);
-    notify("The command is selected: copy it from there.");
-  }
-}
-
-const row = (item, names) =>
+const row = (item, names, picture) =>
   h(
     "li",
     { "data-item": item.item_id },
-    h("div", { class: "spread" }, itemLink(item), intentChip(item.intent, names)),
-    item.because?.length > 0 &&
-      h(
-        "p",
-        { class: "reasons" },
-        "Because of ",
-        item.because.slice(0, REASONS).map((cause, at) => [at > 0 && " and ", itemLink(cause)]),
-      ),
+    picture(item),
+    h("div", {}, h("div", { class: "spread" }, itemLink(item), intentChip(item.intent, names)), why(item)),
   );
+
+/** How many of the items each signal put there. */
+function bySignal(items) {
+  const groups = [...Map.groupBy(items, ({ reason }) => reason.signal)];
+  groups.sort(([, a], [, b]) => b.length - a.length);
+  const tags = groups.map(([signal, { length }]) => [" ", signalTag(signal, ` ${length}`)]);
+  return (
+    groups.some(([signal]) => signal !== "similar") && h("span", { class: "signals" }, "By signal:", tags)
+  );
+}
 
 /** Lets rows glide from their old places, so that the eye can follow a change. */
 function glide(container) {
@@ -61,34 +70,36 @@ function glide(container) {
   });
 }
 
-/** `describe` turns a reply into the line under the title. */
-export function results(title, names, describe) {
-  const summary = h("span", { "aria-live": "polite" });
-  const list = region();
-  const command = h("pre");
+/** `describe` turns a reply into the line under the title, and `none` says why there may be no items. */
+export function results(title, names, describe, none = "Every item is rated, hidden or filtered out.") {
+  const [summary, list, command] = [h("span", { "aria-live": "polite" }), region(), curl()];
+  const more = button("Show more", () => show(asked, step + 1), { class: "link", hidden: true });
+  let asked, step;
 
-  function render(reply) {
-    summary.textContent = describe(reply);
+  function render([reply, picture]) {
+    const arm = reply.arm === "test" && " This user is in the test arm of the running experiment.";
+    put(summary, describe(reply), arm, bySignal(reply.items));
+    more.hidden = !reply.next || step === LENGTHS.length - 1;
     glide(list.element);
-    if (!reply.items.length) return empty("Nothing left to recommend", "Every item is rated or hidden.");
+    if (!reply.items.length) return empty("An empty list", none);
     return h(
       "ol",
       { class: "results" },
-      reply.items.map((item) => row(item, names)),
+      reply.items.map((item) => row(item, names, picture)),
     );
   }
 
-  return {
-    card: card(title, summary, list.element),
-    curl: card(
-      "The request",
-      null,
-      command,
-      button("Copy as curl", () => copy(command), { class: "corner" }),
-    ),
-    show(request) {
-      command.textContent = asCurl(request);
-      return list.load(() => send(request), render);
-    },
-  };
+  function show(request, length = 0) {
+    [asked, step] = [request, length];
+    const explained = withOptions(request, { n: LENGTHS[step], explain: true });
+    command.show(explained);
+    return list.load(async () => {
+      const reply = await getList(explained);
+      return [reply, await picturesOf(reply.items)];
+    }, render);
+  }
+
+  const element = card(title, summary, list.element, more, command.element);
+  element.classList.add("list");
+  return { card: element, show };
 }

@@ -1,18 +1,20 @@
 // Loading, empty and error states.
 
 import { button, h, put } from "../dom.js";
+import { prose } from "./layout.js";
+
+const MOST_AT_ONCE = 500;
+const UNCHANGED = Symbol();
 
 export const empty = (title, hint) => h("div", { class: "state" }, h("strong", {}, title), h("p", {}, hint));
 
 function failure(error, retry) {
   const title = { 404: "Not found", 503: "Not ready" }[error.status] ?? "That did not work";
-  // The service marks commands with backticks.
-  const message = error.message.split("`").map((text, at) => (at % 2 ? h("code", {}, text) : text));
   return h(
     "div",
     { class: "state", role: "alert" },
     h("strong", {}, title),
-    h("p", {}, message),
+    h("p", {}, prose(error.message)),
     button("Try again", retry),
   );
 }
@@ -31,7 +33,7 @@ export function region(attributes = {}) {
     element.ariaBusy = "true";
     try {
       const reply = await fetch();
-      if (mine === newest) put(element, render(reply));
+      if (mine === newest && reply !== UNCHANGED) put(element, render(reply));
     } catch (error) {
       if (mine === newest)
         put(
@@ -42,6 +44,50 @@ export function region(attributes = {}) {
     if (mine === newest) element.ariaBusy = null;
   }
   return { element, load };
+}
+
+/** A region that asks again every few seconds while it is in sight, and is drawn again when the reply differs. */
+export function live(fetch, render, seconds = 5) {
+  const { element, load } = region();
+  let drawn;
+
+  async function changed() {
+    const before = drawn;
+    drawn = null; // After a failure, any reply is news.
+    const reply = await fetch();
+    drawn = JSON.stringify(reply);
+    return drawn === before ? UNCHANGED : reply;
+  }
+
+  const refresh = () => load(changed, render);
+  async function poll() {
+    if (!document.hidden) await refresh();
+    setTimeout(() => element.isConnected && poll(), seconds * 1000);
+  }
+  poll();
+  return { element, refresh };
+}
+
+/** A list with a button for the rest. `fetch({n, offset})` gives {entries, more}; each page is longer. */
+export async function paged(fetch, entry, size, none) {
+  const list = h("ul", { class: "entries" });
+  const more = button("Show more", showMore, { class: "link" });
+
+  async function extend() {
+    const offset = list.children.length;
+    const page = await fetch({ n: Math.min(size + 2 * offset, MOST_AT_ONCE), offset });
+    if (list.children.length > offset) return; // A second click got there first.
+    list.append(...page.entries.map((each) => h("li", {}, entry(each))));
+    if (more.matches(":focus")) list.children[offset]?.querySelector("a, input").focus();
+    more.hidden = !page.more;
+  }
+
+  function showMore() {
+    extend().catch((error) => notify(error.message, "error"));
+  }
+
+  await extend();
+  return list.children.length ? [list, more] : none;
 }
 
 let noticeTimer;

@@ -1,31 +1,59 @@
-// Every intent, with its share and its top items. Each can be renamed.
+// Every intent, with its share and its top items. Each can be opened and renamed.
 
-import { get, path, send } from "../api.js";
+import { address } from "../address.js";
+import { getIntents, known, path, write } from "../api.js";
 import { button, form, h, put } from "../dom.js";
 import { count } from "../format.js";
-import { bar, heading, itemLink, tinted } from "../parts/layout.js";
+import { bar, columns, heading, itemLink, tinted, writeButton } from "../parts/layout.js";
+import { results } from "../parts/results.js";
 import { attempt } from "../parts/states.js";
 
-export default async function intents() {
-  const { intents } = await get("intents", { n: 5 });
-  intents.sort((a, b) => b.share - a.share);
+export default async function intents({ id }) {
+  const intents = await getIntents(5);
+  const largest = Math.max(...intents.map(({ share }) => share));
+  const chosen = intents.find(({ intent }) => `${intent}` === id);
+  if (chosen) return opened(chosen, intents, largest);
   return [
     heading(
       count(intents.length, "intent"),
-      "Found in the ratings alone, and named after their items. A name that you give outlasts retraining.",
+      "Found in what people do, and named after their items. A name that you give outlasts retraining.",
     ),
     h(
       "div",
       { class: "tiles intents" },
-      intents.map((intent) => tile(intent, intents[0].share)),
+      intents.toSorted((a, b) => b.share - a.share).map((intent) => tile(intent, largest, leaders(intent))),
     ),
   ];
 }
 
-function tile({ intent, name, share, items }, largest) {
+const leaders = ({ intent, items }) => [
+  h(
+    "ol",
+    {},
+    items.map((item) => h("li", {}, itemLink(item))),
+  ),
+  h("a", { class: "onward", href: address("intents", intent) }, "All its items"),
+];
+
+function opened(chosen, intents, largest) {
+  const names = intents.map(({ name }) => name);
+  const list = results(
+    "Its items",
+    names,
+    () => "The most popular first. After its last, the nearest follow.",
+  );
+  list.show({ method: "POST", path: "recommendations", body: { intent: chosen.intent } });
+  return [
+    heading(`Intent ${chosen.intent}`, h("a", { class: "onward", href: "#/intents" }, "All intents")),
+    columns(tile(chosen, largest), list),
+  ];
+}
+
+function tile({ intent, name, share }, largest, content) {
+  const { model } = known;
   const header = h("header");
   const title = h("h2", {}, name);
-  const renameButton = button("Rename", edit, { class: "link" });
+  const renameButton = writeButton("Rename", edit, { class: "link" });
 
   function close() {
     put(header, title);
@@ -35,9 +63,7 @@ function tile({ intent, name, share, items }, largest) {
   const rename = (name) =>
     attempt(
       async () => {
-        title.textContent = (
-          await send({ method: "PATCH", path: path`intents/${intent}`, body: { name } })
-        ).name;
+        title.textContent = (await write("PATCH", path`intents/${intent}`, { name, model })).name;
         close();
       },
       name ? "Renamed." : "The automatic name is back.",
@@ -76,10 +102,6 @@ function tile({ intent, name, share, items }, largest) {
       renameButton,
     ),
     bar(share / largest),
-    h(
-      "ol",
-      {},
-      items.map((item) => h("li", {}, itemLink(item))),
-    ),
+    content,
   );
 }

@@ -1,61 +1,98 @@
-// One item: its intents (φ) and the items most like it.
+// One item: what is known of it, how it fares, what is like it and what is taken with it.
 
-import { get, intentNames, path, sampleItems, searchItems } from "../api.js";
+import { address } from "../address.js";
+import { findItems, get, getOrNull, intentNames, path } from "../api.js";
 import { h } from "../dom.js";
-import { address, titleOf } from "../format.js";
-import { card, columns, heading, intentBars } from "../parts/layout.js";
+import { epochMoment, titleOf } from "../format.js";
+import { activityChart } from "../parts/activity.js";
+import { card, heading, intentBars, stack, tiles } from "../parts/layout.js";
 import { picker } from "../parts/picker.js";
+import { picturesOf } from "../parts/pictures.js";
 import { results } from "../parts/results.js";
-import { empty } from "../parts/states.js";
+import { empty, region } from "../parts/states.js";
 
-const findItems = async (text) =>
-  (text.trim() ? await searchItems(text, 8, true) : await sampleItems(8)).map((item) => ({
-    label: titleOf(item),
-    href: address("item", item.item_id),
-  }));
+const TREND_DAYS = 364;
+const FIRST = { n: 1, offset: 0 };
 
-async function itemOrNull(id) {
-  try {
-    return await get(path`items/${id}`);
-  } catch (error) {
-    if (error.status === 404) return null;
-    throw error;
-  }
+async function findLinks(text, page) {
+  const { entries, more } = await findItems(text, page, true);
+  const link = (item) => ({ label: titleOf(item), note: item.item_id, href: address("item", item.item_id) });
+  return { entries: entries.map(link), more };
 }
 
-export default async function item(wanted) {
+export default async function item(state) {
   const names = await intentNames();
-  const id = wanted ?? (await sampleItems(1))[0]?.item_id;
-  const item = id && (await itemOrNull(id));
-  const finder = picker(
-    "Find an item by title or id",
-    findItems,
-    async (text) => (await findItems(text))[0]?.href,
-  );
+  const id = state.id || (await findItems("", FIRST)).entries[0]?.item_id;
+  const item = id && (await getOrNull(path`items/${id}`));
+  const choose = async (text) => (await findLinks(text, FIRST)).entries[0]?.href;
+  const finder = picker("Find an item by title or id", findLinks, choose);
   if (!item)
     return [heading("Item", null, finder), empty("No such item", "Search for one by its title or id.")];
 
-  const list = results("Similar items", names, ({ strategy }) =>
-    strategy === "similar"
-      ? "Wanted for the same intents, the nearest first."
-      : "The most liked items of its categories.",
-  );
-  list.show({ path: path`items/${id}/similar` });
-  const facts = [
-    ["Item ", h("bdi", {}, id)],
-    ...item.categories.map((category) => [" · ", h("bdi", {}, category)]),
-  ];
+  const picture = await picturesOf([item]);
   return [
-    heading(titleOf(item), [facts, item.hidden && " · hidden from all lists"], finder),
-    columns(
-      card(
-        "Intents",
-        "Why people come to this item (φ).",
-        item.intents.length
-          ? intentBars(item.intents, names)
-          : empty("Not in the model", "It gets intents from its ratings, at a later training."),
-      ),
-      list,
+    heading(titleOf(item), ["Item ", h("bdi", {}, id), item.hidden && " · hidden from all lists"], finder),
+    stack(
+      tiles(facts(item, picture(item)), trend(id), intents(item, names)),
+      tiles(similar(id, names), together(id, names)),
     ),
   ];
+}
+
+function facts({ categories, created_at, attributes, description }, picture) {
+  const rows = [
+    categories.length > 0 && ["Categories", categories],
+    created_at !== null && ["Created", epochMoment(created_at)],
+    ...Object.entries(attributes),
+  ].filter(Boolean);
+  const pair = ([name, value]) => [h("dt", { class: "muted" }, name), h("dd", {}, [value].flat().join(", "))];
+  return card(
+    "Attributes",
+    !rows.length && !description && "None is known. An item file or PUT /items/{id} gives them.",
+    h(
+      "div",
+      { class: "facts" },
+      picture,
+      h("dl", {}, rows.map(pair)),
+      description && h("p", {}, description),
+    ),
+  );
+}
+
+function trend(id) {
+  const plot = region();
+  plot.load(
+    () => get("stats/activity", { item: id, days: TREND_DAYS }),
+    ({ rows }) => activityChart(rows, 340) ?? empty("Quiet", "It has no dated event or rating in that time."),
+  );
+  return card("Trend", "Up to a year before the newest data.", plot.element);
+}
+
+const intents = (item, names) =>
+  card(
+    "Intents",
+    "Why people come to this item (φ).",
+    item.intents.length
+      ? intentBars(item.intents, names)
+      : empty("Not in the model", "It gets intents from its text, or from its takers at a later training."),
+  );
+
+function similar(id, names) {
+  const list = results(
+    "Similar items",
+    names,
+    ({ strategy }) =>
+      strategy === "similar"
+        ? "Wanted for the same intents, the nearest first."
+        : "The model cannot place it yet, so popular items stand in: those of its categories, if it has any.",
+    "No other item that may be listed shares its intents or its categories.",
+  );
+  list.show({ path: path`items/${id}/similar` });
+  return list.card;
+}
+
+function together(id, names) {
+  const list = results("Taken with it", names, () => "What the same people take at the same time.");
+  list.show({ path: path`items/${id}/together` });
+  return list.card;
 }

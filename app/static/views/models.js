@@ -1,83 +1,69 @@
 // The model versions: how each one did, and the way back to an earlier one.
 
-import { get, path, send } from "../api.js";
-import { button, h, put } from "../dom.js";
-import { address, count, moment } from "../format.js";
+import { address } from "../address.js";
+import { get, path, write } from "../api.js";
+import { h } from "../dom.js";
+import { count, moment } from "../format.js";
 import { chart } from "../parts/chart.js";
-import { bar, card, heading, labelledBar, stack } from "../parts/layout.js";
-import { attempt, empty } from "../parts/states.js";
+import { bar, card, heading, prose, stack, tiles, writeButton } from "../parts/layout.js";
+import { REPLAY, replayBars, scoreBars } from "../parts/scores.js";
+import { attempt, empty, live } from "../parts/states.js";
+import { roleOf, serviceCard } from "../parts/status.js";
 
-const METHODS = { ddcf: "DDCF", popularity: "Most popular items" };
 const CURVES = [
   ["Loss while learning intents", "intents", "loss"],
   ["Loss while learning preferences", "preferences", "loss"],
   ["Validation NDCG@10 of the networks alone", "preferences", "ndcg"],
 ];
 
-export default async function models(wanted) {
-  const page = h("div");
+export default function models({ id: wanted }) {
+  const page = live(() => get("models"), draw);
 
-  function draw({ active, models }) {
-    if (!models.length)
-      return put(
-        page,
-        empty("No model yet", ["Run ", h("code", {}, "ddcf train RATINGS"), " to make the first."]),
-      );
+  function draw(status) {
+    const { models, active } = status;
+    if (!models.length) return empty("No model yet", prose("Run `ddcf train FILE` to make the first."));
     const model =
       models.find(({ id }) => id === wanted) ?? models.find(({ id }) => id === active) ?? models[0];
     const size = [count(model.users, "user"), count(model.items, "item")].join(" and ");
-    return put(
-      page,
-      heading(
-        `Model ${model.id}`,
-        `Trained on ${size}. ${model.id === active ? "It is being served." : "It is not being served."}`,
-      ),
+    const role = roleOf(model.id, status) ?? "not being served";
+    return [
+      heading(`Model ${model.id}`, `Trained on ${size}. It is ${role}.`),
       stack(
-        h("div", { class: "tiles" }, validation(model.metrics), channels(model.metrics)),
+        tiles(serviceCard(status), validation(model.metrics), channels(model.metrics)),
+        model.metrics.replay && card("Replay", REPLAY, tiles(replayBars(model.metrics.replay, true))),
         curves(model.metrics),
         card(
           "Versions",
           "Activating one switches every worker before its next answer.",
           h(
             "ul",
-            { class: "versions" },
-            models.map((version) => versionRow(version, model, active, activate)),
+            { class: "entries versions" },
+            models.map((version) => versionRow(version, model, status, activate)),
           ),
         ),
       ),
-    );
+    ];
   }
 
-  function activate({ id, rejected }) {
+  async function activate({ id, rejected }) {
     if (!confirm(`Serve model ${id} to all users?${rejected ? ` It was rejected: ${rejected}.` : ""}`))
       return;
-    attempt(
-      async () => draw(await send({ method: "POST", path: path`models/${id}/activate` })),
-      `Now serving ${id}.`,
-    );
+    await attempt(() => write("POST", path`models/${id}/activate`), `Activated ${id}.`);
+    page.refresh();
   }
 
-  return draw(await get("models"));
+  return page.element;
 }
 
 function validation({ validation }) {
   const scores = Object.entries(validation?.["ndcg@10"] ?? {});
   if (!scores.length)
-    return card("Validation", null, empty("Not validated", "There were too few ratings to hold any back."));
-  const best = Math.max(...scores.map(([, score]) => score)) || 1;
+    return card("Validation", null, empty("Not validated", "There was too little data to hold any back."));
   const held = validation.by_time ? "latest" : "held-out";
   return card(
     "Validation",
-    `NDCG@10 on the ${held} ratings of ${count(validation.users, "user")}. Higher is better.`,
-    h(
-      "ul",
-      { class: "bars" },
-      scores.map(([method, score]) =>
-        labelledBar(METHODS[method] ?? method, score.toFixed(4), score / best, {
-          class: method !== "ddcf" && "baseline",
-        }),
-      ),
-    ),
+    `NDCG@10 on the ${held} items of ${count(validation.users, "user")}. Higher is better.`,
+    scoreBars(scores),
   );
 }
 
@@ -98,14 +84,15 @@ function channels({ channels, channels_in_use: used, changed_intents: changed })
 function curves({ curve = [] }) {
   const charts = CURVES.flatMap(([title, stage, figure]) => {
     const points = curve.flatMap((epoch, at) =>
-      epoch.stage === stage && epoch[figure] !== null ? [[at + 1, epoch[figure]]] : [],
+      epoch.stage === stage && epoch[figure] != null ? [[at + 1, epoch[figure]]] : [],
     );
     return points.length ? [chart(title, points)] : [];
   });
-  return charts.length > 0 && card("Learning curves", null, h("div", { class: "tiles" }, charts));
+  return charts.length > 0 && card("Learning curves", null, tiles(charts));
 }
 
-function versionRow(version, shown, active, activate) {
+function versionRow(version, shown, status, activate) {
+  const role = roleOf(version.id, status);
   const score = version.metrics.validation?.["ndcg@10"]?.ddcf;
   const facts = [moment(version.created_at), count(version.users, "user"), count(version.items, "item")];
   if (score !== undefined) facts.push(`NDCG@10 ${score.toFixed(4)}`);
@@ -123,8 +110,12 @@ function versionRow(version, shown, active, activate) {
       h("p", { class: "muted" }, facts.join(" · ")),
       version.rejected && h("p", { class: "error" }, `Rejected: ${version.rejected}`),
     ),
-    version.id === active
-      ? h("span", { class: "chip tinted", "--hue": 150 }, "Active")
-      : button("Activate", () => activate(version), { "aria-label": `Activate ${version.id}` }),
+    h(
+      "div",
+      { class: "row" },
+      role && h("span", { class: "chip tinted", "--hue": version.id === status.serving ? 150 : 25 }, role),
+      version.id !== status.active &&
+        writeButton("Activate", () => activate(version), { "aria-label": `Activate ${version.id}` }),
+    ),
   );
 }

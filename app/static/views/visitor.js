@@ -1,19 +1,20 @@
 // Try it: rate a few items and get a list, as a visitor with no id. Nothing is stored.
 
-import { get, intentNames, sampleItems, searchItems } from "../api.js";
+import { findItems, get, intentNames } from "../api.js";
 import { button, h, put, throttled } from "../dom.js";
 import { count, titleOf } from "../format.js";
 import { card, columns, heading, intentChip, stack } from "../parts/layout.js";
 import { searchField } from "../parts/picker.js";
 import { results } from "../parts/results.js";
-import { empty, region } from "../parts/states.js";
+import { empty, paged, region } from "../parts/states.js";
 
 const OFFERED = 6;
 const rated = new Map(); // item id → {item, choice}. It outlasts a look at another view.
 
 /** Stars where the data has them; on any other scale, its two ends; without ratings, two kinds of event. */
 function choicesFor(scale) {
-  if (!scale) return ["Dislike", "Like"].map((name) => ({ kind: name.toLowerCase(), face: name, name, short: name }));
+  if (!scale)
+    return ["Dislike", "Like"].map((name) => ({ kind: name.toLowerCase(), face: name, name, short: name }));
   const { low, high } = scale;
   if (high === 5)
     return [1, 2, 3, 4, 5].map((rating) => ({
@@ -30,23 +31,17 @@ export default async function visitor() {
   const [names, { scale }] = await Promise.all([intentNames(), get("models")]);
   const choices = choicesFor(scale);
   const search = searchField("Search titles", throttled(offer));
-  const offers = region();
+  const offers = region({ class: "region offers" });
   const mine = h("div", { class: "row mine" });
   const list = results("Your recommendations", names, ({ strategy }) =>
     strategy === "popular"
-      ? "The most liked items, until you rate one that the model knows."
+      ? "What is popular now, until you rate one that the model knows."
       : `From your ${count(rated.size, "rating")}.`,
   );
 
   function offer() {
-    const text = search.value.trim();
-    offers.load(
-      () => (text ? searchItems(text, OFFERED) : sampleItems(OFFERED)),
-      (items) =>
-        items.length
-          ? h("ul", { class: "offers" }, items.map(offerRow))
-          : empty("No title matches", "Try fewer words."),
-    );
+    const [text, none] = [search.value, empty("No title matches", "Try fewer words.")];
+    offers.load(() => paged((page) => findItems(text, page), offerRow, OFFERED, none));
   }
 
   function offerRow(item) {
@@ -64,7 +59,7 @@ export default async function visitor() {
         choice.face,
       );
     return h(
-      "li",
+      "div",
       { class: "spread" },
       h("div", {}, h("div", {}, titleOf(item)), intentChip(item.intent, names)),
       h(
@@ -98,8 +93,12 @@ export default async function visitor() {
           )
         : h("p", { class: "muted" }, "None yet. Two or three are enough to start."),
     );
-    const rows = [...rated].map(([item_id, { choice }]) => ({ item_id, rating: choice.rating, kind: choice.kind }));
-    list.show({ method: "POST", path: "recommendations", body: { [scale ? "ratings" : "events"]: rows, explain: true } });
+    const rows = [...rated].map(([item_id, { choice }]) => ({
+      item_id,
+      rating: choice.rating,
+      kind: choice.kind,
+    }));
+    list.show({ method: "POST", path: "recommendations", body: { [scale ? "ratings" : "events"]: rows } });
   }
 
   offer();
