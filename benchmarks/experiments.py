@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -17,13 +18,15 @@ import numpy as np
 
 from app.main import create_app
 from app.serving.service import Service
-from app.serving.tally import FLUSH_SECONDS
 from benchmarks.datasets import heading, row
-from ddcf_core.results.experiments import Histogram
+from ddcf_core.db.results import Counts
+from ddcf_core.results.experiments import TOKENS, Histogram
 from ddcf_core.results.verdicts import Finding, finding
 from harness.product import Deployment
 
 CLICK_RATE = 0.05  # Of a list, on average.
+NEWCOMERS = 5_000  # Between two flushes.
+SLICES, SLICE = 50, 320  # Together, about as many lists as a busy worker serves between two flushes.
 TOGETHER = 32  # Requests under way.
 
 
@@ -92,7 +95,7 @@ def verdicts(runs: int) -> None:
 
 @main.command()
 @click.argument("home", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--rounds", default=15, show_default=True)
+@click.option("--rounds", default=5, show_default=True)
 def cost(home: Path, rounds: int) -> None:
     with TemporaryDirectory() as folder:
         asyncio.run(_cost(Deployment(home).copy(Path(folder, "home")).settings, rounds))
@@ -102,14 +105,15 @@ async def _cost(settings: Any, rounds: int) -> None:
     """Through the whole application but for sockets, which leaves out time that counting does not add to."""
     app = create_app(settings)
     async with aclosing(Service(settings)) as service:
-        users = [*(await service.follower.current()).model.user_ids]
+        user_ids = (await service.follower.current()).model.user_ids
+        users = cycle(user_ids)
         counting = service.lists
 
         async def ignore(_: object) -> None: ...
 
         async def client(first: int, count: int) -> None:
-            for number in range(first, count, TOGETHER):
-                path = f"/users/{users[number % len(users)]}/recommendations".encode()
+            for _ in range(first, count, TOGETHER):
+                path = f"/users/{next(users)}/recommendations".encode()
                 query = b"scenario=home" if service.lists is counting else b""
                 scope = {
                     "type": "http",
@@ -128,22 +132,29 @@ async def _cost(settings: Any, rounds: int) -> None:
             await work()
             return 1e6 * (time.process_time() - start)
 
-        await serve(len(users))
+        await serve(len(user_ids))
         heading(["Lists", "µs without counting", "µs more with it", "Share"])
         for name in ("Outside an experiment", "In an experiment"):
-            plain, extra = [], []
-            for _ in range(rounds):  # As many lists as come between two flushes, in alternating slices.
-                spent, slices, size = [0.0, 0.0], 5 * FLUSH_SECONDS, 2000
-                for number in range(2 * slices):
-                    service.lists = counting if number % 2 else counting._control  # type: ignore[assignment]
-                    spent[number % 2] += await microseconds(lambda: serve(size))  # noqa: B023
-                spent[1] += await microseconds(service.tally.flush)
-                plain.append(spent[0] / (slices * size))
-                extra.append((spent[1] - spent[0]) / (slices * size))
-            without, more = median(plain), median(extra)
+            spent, flushes = np.zeros((rounds, SLICES, 2)), []
+            for times in spent:
+                for pair in times:  # Short turns, so that both meet the same weather.
+                    for side, service.lists in enumerate((counting._control, counting)):  # type: ignore[assignment]
+                        pair[side] = await microseconds(lambda: serve(SLICE)) / SLICE
+                flushes.append(await microseconds(service.tally.flush) / (SLICES * SLICE))
+            without, more = np.median(spent[..., 0]), np.median(np.diff(spent)) + median(flushes)
             row(name, f"{without:.1f}", f"{more:.1f}", f"{more / (without + more):.1%}")
             if not service.follower.experiment:
                 await service.start_experiment("trending", 1e-9, None)  # All get the same lists as before.
+
+        async def enter_newcomers() -> None:
+            counts, experiment = Counts(), service.follower.experiment
+            assert experiment
+            counts.participants[experiment.id] = {*rng.integers(TOKENS, size=NEWCOMERS).tolist()}
+            service.store.add_counts(counts)
+
+        rng = np.random.default_rng(0)
+        each = median([await microseconds(enter_newcomers) / NEWCOMERS for _ in range(50)])
+        click.echo(f"\nA user's first list in an experiment takes {each:.1f} µs more.")
 
 
 if __name__ == "__main__":

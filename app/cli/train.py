@@ -81,7 +81,7 @@ def train(
         raise click.UsageError("--every goes with neither --fresh nor torchrun. Run those once, by hand.")
     if every:
         keep_training(
-            Schedule(settings, files and files.again, chosen, every, KEPT if keep is None else keep)
+            Schedule(settings, files.again if files else None, chosen, every, KEPT if keep is None else keep)
         )
     elif keep is not None:
         raise click.UsageError("--keep goes with --every. To prune now, run `ddcf models prune --keep N`.")

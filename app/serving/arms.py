@@ -10,8 +10,10 @@ from app.serving.tally import Tally
 from app.serving.threads import Threads
 from ddcf_core.recommender import Ask, NoModelError
 from ddcf_core.replies import ItemList
-from ddcf_core.results.experiments import CONTROL, TEST, Experiment, token_of
+from ddcf_core.results.experiments import TEST, TRENDING, Experiment
 from ddcf_core.results.renumbering import Renumbering, steering
+
+REMEMBERED = 50_000  # users
 
 
 class Arms:
@@ -21,6 +23,7 @@ class Arms:
         self._active, self._tested, self._tally = active, tested, tally
         self._control, self._test = (ListQueue(each, cache, threads, tally) for each in (active, tested))
         self._renumbering: Renumbering | None = None
+        self._entered: dict[int, tuple[str, int]] = {}  # Spares returning users a hash and a write.
 
     async def answer(self, ask: Ask) -> ItemList:
         """The list, with its id and arm."""
@@ -29,22 +32,32 @@ class Arms:
         # Answering catches up with the database. If an experiment began or ended meanwhile, answer again.
         while True:
             experiment = self._active.experiment
-            if experiment is None or ask.user_id is None or not await self._is_ready(experiment):
+            if (
+                experiment is None
+                or ask.user_id is None
+                or not (self._is_ready(experiment) or await self._gets_ready(experiment))
+            ):
                 reply = await self._control.answer(ask)
-                if ask.user_id is None or self._active.experiment == experiment:
+                if ask.user_id is None or self._active.experiment is experiment:
                     return self._tally.stamp(ask, reply)
                 continue
-            token = token_of(experiment.id, ask.user_id)
-            arm = TEST if token < experiment.edge else CONTROL
+            key = hash(ask.user_id) ^ experiment.id
+            arm, token = (entered := self._entered.get(key)) or experiment.draw(ask.user_id)
             found = await (self._in_test_arm(ask, experiment) if arm == TEST else self._control.answer(ask))
-            if found and self._active.experiment == experiment:
+            if found and self._active.experiment is experiment:
+                if not entered and self._tally.enter(experiment.id, token):
+                    if len(self._entered) >= REMEMBERED:
+                        self._entered.clear()
+                    self._entered[key] = arm, token
                 return self._tally.stamp(ask, found, arm, experiment.id, token)
 
-    async def _is_ready(self, experiment: Experiment) -> bool:
+    def _is_ready(self, experiment: Experiment) -> bool:
         """While the model under test is not loaded, neither arm is counted."""
-        if experiment.tested_model not in (None, self._tested.serving):
-            await self._tested.catch_up()
-        return experiment.tested_model in (None, self._tested.serving)
+        return experiment.model == TRENDING or experiment.model == self._tested.serving
+
+    async def _gets_ready(self, experiment: Experiment) -> bool:
+        await self._tested.catch_up()
+        return self._is_ready(experiment)
 
     async def _in_test_arm(self, ask: Ask, experiment: Experiment) -> ItemList | None:
         """None if the experiment turns out to be over."""

@@ -35,15 +35,19 @@ class Tally:
         self, ask: Ask, reply: ItemList, arm: str = "", experiment: int = 0, token: int = 0
     ) -> ItemList:
         """Count the list, and give it its id and arm."""
-        counts, scenario = self._counts, ask.scenario or ""
+        scenario = ask.scenario or ""
         if scenario not in self._scenarios:
             scenario = self._admit(scenario)
         label = self._day, scenario, reply["strategy"], reply["model"], arm, experiment
-        counts.lists[label] += 1
-        if experiment and len(counts.participants[experiment]) < MOST_WAITING:
-            counts.participants[experiment].add(token)
+        self._counts.lists[label] += 1
         reply["list_id"], reply["arm"] = self._ids.write(label, next(self._serials), token), arm or None
         return reply
+
+    def enter(self, experiment: int, token: int) -> bool:
+        """Count a user of an experiment, if there is room."""
+        if room := len(waiting := self._counts.participants[experiment]) < MOST_WAITING:
+            waiting.add(token)
+        return room
 
     def note_items(self, item_ids: Sequence[str]) -> None:
         """Count the items that a request names, and those that the model has not learned."""

@@ -30,10 +30,15 @@ class Experiment(NamedTuple):
         """Tokens below it are in the test arm."""
         return int(self.share * TOKENS)
 
+    def draw(self, user_id: str) -> tuple[str, int]:
+        """The user's arm and token."""
+        token = token_of(self.id, user_id)
+        return TEST if token < self.edge else CONTROL, token
+
     def counts(self, kind: str) -> bool:
         return kind == self.goal if self.goal else kind not in NO_INTEREST
 
 
 def token_of(experiment_id: int, user_id: str) -> int:
     """Stands for the user in one experiment, and fixes their arm."""
-    return int.from_bytes(blake2s(f"{experiment_id}:{user_id}".encode(), digest_size=8).digest()) >> 1
+    return int.from_bytes(blake2s(b"%d:%b" % (experiment_id, user_id.encode())).digest()[:8]) >> 1

@@ -1,9 +1,12 @@
 """A list's id carries all that its events are credited to, so that serving a list stores nothing."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import blake2s
 from typing import NamedTuple
+from zlib import crc32
+
+from ddcf_core.results.experiments import TOKENS
 
 MAX_SCENARIO = 64  # Bytes, with which an id stays under the limit of all ids.
 LIFETIME = 30  # Days, for which a list is credited with events.
@@ -30,33 +33,33 @@ class Origin(NamedTuple):
 
 
 class ListIds:
-    """Ids are sealed, so one that was altered, or is another deployment's, counts for nothing."""
+    """The label is sealed, so no client can make one up. The rest has a checksum, which costs less."""
 
     def __init__(self, secret: str) -> None:
-        self._sealer = blake2s(secret.encode(), digest_size=SEAL_BYTES)
+        self._sealed = lru_cache(4096)(partial(_sealed, secret))
 
     def write(self, label: Fields, serial: int, token: int = 0) -> str:
-        body = f"{_packed(label)}.{serial:x}.{token:x}"
-        return f"{body}.{self._seal(body)}"
+        body = f"{self._sealed(label)}.{serial}.{token}"
+        return f"{body}.{crc32(body.encode())}"
 
     def read(self, list_id: str, today: int) -> Origin | None:
-        """None for an id that is forged or stale."""
-        body, _, seal = list_id.rpartition(".")
-        if seal != self._seal(body):
+        """None for an id that is altered, stale or another deployment's."""
+        try:
+            packed, _, serial, token, _ = list_id.split(".")
+            origin = Origin(_unpacked(packed), int(token))
+            genuine = list_id == self.write(origin.label, int(serial), origin.token)
+        except ValueError:
             return None
-        packed, _, token = body.split(".")
-        label = _unpacked(packed)
-        return Origin(label, int(token, 16)) if today - label.day <= LIFETIME else None
-
-    def _seal(self, body: str) -> str:
-        sealer = self._sealer.copy()
-        sealer.update(body.encode())
-        return sealer.hexdigest()
+        return (
+            origin
+            if genuine and 0 <= origin.token < TOKENS and today - origin.label.day <= LIFETIME
+            else None
+        )
 
 
-@lru_cache(4096)
-def _packed(label: Fields) -> str:
-    return urlsafe_b64encode("\n".join(map(str, label)).encode()).rstrip(b"=").decode()
+def _sealed(secret: str, label: Fields) -> str:
+    packed = urlsafe_b64encode("\n".join(map(str, label)).encode()).rstrip(b"=").decode()
+    return f"{packed}.{blake2s(f'{secret}:{packed}'.encode(), digest_size=SEAL_BYTES).hexdigest()}"
 
 
 @lru_cache(4096)

@@ -124,7 +124,8 @@ def test_every_metric_and_label_in_the_dashboard_and_the_alerts_exists(stack):
     eventually(lambda: "ddcf_training_failing 0" in api.get("/metrics").text)
     exposed = api.get("/metrics").text
     api.delete("/experiments/current", headers=writing)
-    named = [(metric, query) for query in queries for metric in re.findall(r"ddcf_\w+", query)]
+    sides = [side for query in queries for side in query.split(" / ")]
+    named = [(metric, query) for query in sides for metric in re.findall(r"ddcf_\w+", query)]
     assert len(named) > 10
     for metric, query in named:
         series = re.search(rf"^{metric}[{{ ].*", exposed, re.MULTILINE)

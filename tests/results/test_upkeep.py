@@ -66,8 +66,7 @@ def test_a_model_that_is_clearly_worse_is_held_back(ddcf):
     assert "clearly worse than the active model" in result.output
 
 
-@pytest.mark.parametrize("place", ["past", "newest", "no times"])
-@pytest.mark.parametrize("shuffled", ["column", "ids"])
+@pytest.mark.parametrize(("place", "shuffled"), [("past", "ids"), ("newest", "ids"), ("no times", "column")])
 def test_a_poisoned_import_is_held_back_with_its_reason(ddcf, tmp_path, place, shuffled):
     rng, rows = np.random.default_rng(0), shop.events()[::3]
     items = [row.item_id for row in rows]

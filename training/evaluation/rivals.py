@@ -49,13 +49,13 @@ def duel(log: Log, items: Sequence[Item], trial: Model, active: Model) -> Floats
     gains = np.zeros((2, len(visits)))
     for row, model in enumerate((trial, active)):
         recommender = Recommender(catalogue := Catalogue(model))
-        catalogue.apply(0, items)
+        catalogue.apply(TOLD_LATE, items)
         heard = told.searchsorted(seen_until(model), "right")
         for column, visit in enumerate(visits):
             if (until := told.searchsorted(visit.start)) > heard:
-                (moved, *rest), heard = marks.take(slice(heard, until)), until
-                catalogue.revision = TOLD_LATE
-                catalogue.hear([(TOLD_LATE, News([log.item_ids[at] for at in moved.tolist()], *rest))])
+                moved, heard = marks.take(slice(heard, until)), until
+                ids = [log.item_ids[at] for at in moved.items.tolist()]
+                catalogue.hear([(TOLD_LATE, News(ids, moved.times, moved.ratings, moved.signs))])
             [listing] = recommender.rank(recommender.plan_all([Ask(history=visit.history)]))
             gains[row, column] = ndcg_of(
                 listing.items, {catalogue.positions.get(i, -1) for i in visit.wanted}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -67,6 +68,7 @@ def _attribute(value: object) -> object:
     return value
 
 
+@lru_cache(256)
 def _scenario(text: str) -> str:
     if not text.isprintable() or len(text.encode()) > MAX_SCENARIO:
         raise ValueError(f"give a label such as 'home', of up to {MAX_SCENARIO} bytes")
