@@ -17,7 +17,7 @@ from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.course import take_course
-from training.ddcf.export import renumbered, with_lookups
+from training.ddcf.export import renumbered, with_gamma
 from training.ddcf.fit import kept_epoch
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import channels_in_use
@@ -74,11 +74,11 @@ def learn(
     train, holdout = dataset.histories.where(~held), Holdout.for_validation(dataset, held)
     by_time, config = config.recency and dataset.ordered, _suited(config, dataset, train)
     course = take_course(dataset, held, config, last_pass, None if fresh else previous, checkpoint)
-    trial = with_signals(with_lookups(course.validated, train), dataset, train, config)
+    trial = with_signals(with_gamma(course.validated, train), dataset, train, config)
     trial = history.tuned(trial, holdout, by_time, config.fit_blend)
     trial = trial.described(metrics={"curve": course.curve} | _validation(trial, holdout, by_time))
     if not last_pass:
-        return _measured(with_lookups(trial, train), train)
+        return _measured(with_gamma(trial, train), train)
     return _finished(course.final, trial, dataset, config, previous, fresh)
 
 
@@ -115,7 +115,7 @@ def _finished(
         order, lineage, changed = matching.match(model, previous, dataset, fresh)
         model = renumbered(model, order).described(lineage=lineage)
         metrics = metrics | {"changed_intents": {str(old): new for old, new in changed.items()}}
-    model = with_signals(with_lookups(model, dataset.histories), dataset, dataset.histories, config)
+    model = with_signals(with_gamma(model, dataset.histories), dataset, dataset.histories, config)
     return _measured(history.with_usual_weights(model).described(metrics=metrics), dataset.histories)
 
 

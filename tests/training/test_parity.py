@@ -11,7 +11,7 @@ from tests.support.models import as_log, planted, scores, series
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import batches
-from training.ddcf.export import export, renumbered
+from training.ddcf.export import export, renumbered, with_likeness
 from training.ddcf.networks import Networks, tailor
 from training.ddcf.seeding import seeds_for
 from training.signals import Lesson, neighbours, sequels
@@ -56,7 +56,7 @@ def test_inference_matches_the_networks(preset, half_life, monkeypatch):
     np.testing.assert_allclose(steered, per_channel[1], atol=1e-4)
 
     order = rng.permutation(model.channels)
-    moved = renumbered(model, order)
+    moved = renumbered(with_likeness(model, model.tables.v), order)
     np.testing.assert_allclose(infer_intents(moved, histories), gamma[:, order], atol=1e-5)
     assert order[moved.item_intents].tolist() == model.item_intents.tolist()
 

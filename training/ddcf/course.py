@@ -15,7 +15,7 @@ from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.checkpoint import Checkpoint
-from training.ddcf.export import export
+from training.ddcf.export import export, with_likeness
 from training.ddcf.fit import Epoch, Trainer
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
@@ -52,7 +52,9 @@ def take_course(
     manifest = _manifest(dataset, config, channels)
 
     def exported(networks: Networks, histories: Histories) -> Model:
-        return export(networks, config.temperature, manifest, dataset, histories)
+        model = export(networks, config.temperature, manifest, dataset, histories)
+        # Trained on what comes next, v says less of what is alike than the singular vectors that it began as.
+        return with_likeness(model, seeds.embeddings if config.half_life else model.tables.v)
 
     def validate(networks: Networks) -> float:
         return watched.ndcg(watched.lists(exported(networks, train)))

@@ -41,15 +41,20 @@ def export(
     )
 
 
-def with_lookups(model: Model, histories: Histories) -> Model:
-    """Add each user's γ, and the vectors for similar items."""
-    tables = model.tables
-    # √φ gives the Bhattacharyya similarity, and the cosine of v tells items of one channel apart.
-    direction = functional.normalize(torch.from_numpy(tables.v - tables.v.mean(axis=0))).numpy()
+def with_likeness(model: Model, vectors: Floats) -> Model:
+    """√φ gives the Bhattacharyya similarity, and the vectors' cosine tells items of one channel apart."""
+    tables, direction = (
+        model.tables,
+        functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0))).numpy(),
+    )
     trust = tables.counts / (tables.counts + SHRINKAGE)
-    likeness = np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
-    gamma, fingerprints = infer_intents(model, histories), histories.fingerprints()
-    return model.with_tables(gamma=gamma, fingerprints=fingerprints, likeness=likeness)
+    return model.with_tables(
+        likeness=np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
+    )
+
+
+def with_gamma(model: Model, histories: Histories) -> Model:
+    return model.with_tables(gamma=infer_intents(model, histories), fingerprints=histories.fingerprints())
 
 
 def renumbered(model: Model, order: Ints) -> Model:
@@ -58,8 +63,12 @@ def renumbered(model: Model, order: Ints) -> Model:
     intent = tables.intent._replace(
         output=tables.intent.output.take(order, axis=1), output_bias=tables.intent.output_bias[order]
     )
+    likeness = np.hstack([tables.likeness[:, order], tables.likeness[:, len(order) :]])
     return model.with_tables(
-        phi=tables.phi.take(order, axis=1), beta=tables.beta.take(order, axis=1), intent=intent
+        likeness=likeness,
+        phi=tables.phi.take(order, axis=1),
+        beta=tables.beta.take(order, axis=1),
+        intent=intent,
     )
 
 
