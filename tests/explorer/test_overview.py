@@ -71,7 +71,7 @@ def test_the_overview_plots_activity_scenarios_the_experiment_and_the_replay(vis
         expect(card(page, "Experiment")).to_contain_text(
             f"Test: trending · {running['arms']['test']['users']} users"
         )
-        expect(card(page, "Events per day").locator("rect").last).to_be_visible()
+        expect(card(page, "Events and ratings").locator("rect").last).to_be_visible()
 
         [(_, replay)] = http.get("/models").json()["models"][0]["metrics"]["replay"].items()
         scores = [f"{replay['ndcg'][method]:.4f}" for method in ("ddcf", "trending", "faded ease")]

@@ -1,5 +1,6 @@
 """The Try it, Intents and Item views."""
 
+import time
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
@@ -128,6 +129,10 @@ def test_a_new_item_has_its_picture_attributes_and_trend_and_the_truth_about_its
     expect(card(page, "Attributes").locator("dd")).to_contain_text(["Unique", "3.5"])
     expect(card(page, "Attributes").locator("img")).not_to_have_js_property("naturalWidth", 0)
     expect(card(page, "Trend").locator(".chip")).to_have_text("view 3")
+    old = {"item_id": "pictured", "kind": "view", "timestamp": time.time() - 2 * 365 * 86_400}
+    service.http.post("/events", json={"events": [old]}).raise_for_status()
+    page.get_by_label("Time shown").select_option("Ten years")
+    expect(card(page, "Trend").locator(".chip")).to_have_text("view 4")
     expect(card(page, "Similar items")).to_contain_text("No other item that may be listed shares")
     expect(listed(card(page, "Taken with it"))).to_have_count(10)
 

@@ -1,28 +1,37 @@
 // Events and ratings over time, as stacked columns.
 
+import { get } from "../api.js";
 import { h, svg } from "../dom.js";
-import { tinted } from "./layout.js";
+import { card, tinted } from "./layout.js";
+import { empty, live } from "./states.js";
 
+const SPANS = { 90: "90 days", 364: "A year", 3640: "Ten years" };
+const UNITS = [
+  ["day", 1],
+  ["week", 7],
+  ["4 weeks", 28],
+];
 const [HEIGHT, LEFT, TOP, BOTTOM] = [170, 40, 10, 146];
-const MOST_DAYS = 100; // A longer time is shown in weeks.
+const MOST_COLUMNS = 130;
 const tick = new Intl.NumberFormat("en", { notation: "compact" }).format;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
-/** Whole weeks or days up to the last day, each as its first `day` and its [kind, count] pairs. */
+/** Periods that end on the last day, each as its first `day` and its [kind, count] pairs. */
 function periodsOf(rows, days) {
   const periods = [];
-  for (let at = rows.length % days; at < rows.length; at += days) {
+  for (let end = rows.length; end > 0; end -= days) {
+    const at = Math.max(end - days, 0);
     const counts = rows
-      .slice(at, at + days)
+      .slice(at, end)
       .flatMap((row) => [["rating", row.ratings], ...Object.entries(row.events)]);
-    periods.push({ day: rows[at].day, counts });
+    periods.unshift({ day: rows[at].day, counts });
   }
   return periods;
 }
 
-/** `rows` are those of GET /stats/activity. Null if nothing happened. */
-export function activityChart(rows, width) {
-  const [unit, days] = rows.length > MOST_DAYS ? ["week", 7] : ["day", 1];
+/** Null if nothing happened. */
+function plot(rows, width) {
+  const [unit, days] = UNITS.find(([, days]) => rows.length <= MOST_COLUMNS * days);
   const periods = periodsOf(rows, days);
   const amount = (counts, kind) => sum(counts.map(([each, count]) => (each === kind ? count : 0)));
   const all = periods.flatMap(({ counts }) => counts.filter(([, count]) => count));
@@ -39,7 +48,7 @@ export function activityChart(rows, width) {
       const count = amount(counts, kind);
       below += count;
       const box = { x: LEFT + (at + 0.1) * step, y: y(below), width: 0.8 * step, height: BOTTOM - y(count) };
-      const label = `${days > 1 ? "Week from " : ""}${day}, ${kind}: ${count.toLocaleString("en")}`;
+      const label = `${days > 1 ? "From " : ""}${day}, ${kind}: ${count.toLocaleString("en")}`;
       return count > 0 && svg("rect", { ...box, ...colour(kind) }, svg("title", {}, label));
     });
   }
@@ -76,4 +85,19 @@ export function activityChart(rows, width) {
       ),
     ),
   );
+}
+
+/** For the whole log, or one `item`. It is asked for again after `seconds`, or never. */
+export function activityCard(title, { item, days, width, seconds }) {
+  const span = h(
+    "select",
+    { "aria-label": "Time shown", onchange: () => chart.refresh() },
+    Object.entries(SPANS).map(([value, label]) => h("option", { value, selected: +value === days }, label)),
+  );
+  const chart = live(
+    () => get("stats/activity", { days: span.value, ...(item && { item }) }),
+    ({ rows }) => plot(rows, width) ?? empty("Quiet", "No dated event or rating is stored for that time."),
+    seconds,
+  );
+  return card(title, [span, " up to the newest data, in UTC"], chart.element);
 }

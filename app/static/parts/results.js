@@ -34,7 +34,7 @@ function why({ reason: { signal, text }, because }) {
     signalTag(signal),
     " ",
     named ? [capitalised(text.slice(0, -named.title.length)), itemLink(named)] : capitalised(text),
-    other && [named ? " and " : " · helped by ", itemLink(other)],
+    other && [" · helped by ", itemLink(other)],
   );
 }
 

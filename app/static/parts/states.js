@@ -4,7 +4,6 @@ import { button, h, put } from "../dom.js";
 import { prose } from "./layout.js";
 
 const MOST_AT_ONCE = 500;
-const UNCHANGED = Symbol();
 
 export const empty = (title, hint) => h("div", { class: "state" }, h("strong", {}, title), h("p", {}, hint));
 
@@ -33,7 +32,9 @@ export function region(attributes = {}) {
     element.ariaBusy = "true";
     try {
       const reply = await fetch();
-      if (mine === newest && reply !== UNCHANGED) put(element, render(reply));
+      if (mine !== newest) return;
+      const content = render(reply);
+      if (content !== element.firstChild) put(element, content); // Or it would lose the focus.
     } catch (error) {
       if (mine === newest)
         put(
@@ -46,23 +47,22 @@ export function region(attributes = {}) {
   return { element, load };
 }
 
-/** A region that asks again every few seconds while it is in sight, and is drawn again when the reply differs. */
-export function live(fetch, render, seconds = 5) {
+/** A region that asks again after `seconds` while it is in sight, and is drawn again when the reply differs. */
+export function live(fetch, render, seconds) {
   const { element, load } = region();
-  let drawn;
+  let drawn, content;
 
-  async function changed() {
-    const before = drawn;
-    drawn = null; // After a failure, any reply is news.
-    const reply = await fetch();
-    drawn = JSON.stringify(reply);
-    return drawn === before ? UNCHANGED : reply;
+  function draw(reply) {
+    // After a failure the old content is out of the page, and is put back.
+    if (JSON.stringify(reply) !== drawn)
+      [drawn, content] = [JSON.stringify(reply), h("div", { class: "live" }, render(reply))];
+    return content;
   }
 
-  const refresh = () => load(changed, render);
+  const refresh = () => load(fetch, draw);
   async function poll() {
-    if (!document.hidden) await refresh();
-    setTimeout(() => element.isConnected && poll(), seconds * 1000);
+    if (!document.hidden || drawn === undefined) await refresh();
+    if (seconds) setTimeout(() => element.isConnected && poll(), seconds * 1000);
   }
   poll();
   return { element, refresh };

@@ -25,6 +25,6 @@ export function serviceCard(status) {
     pinned &&
       line("A rollback has pinned the active model: training replaces it only after `ddcf models unpin`."),
     run && line(`Last training, ${moment(run.at)}: ${run.outcome}.`, run.outcome === "failed"),
-    run?.detail && h("p", { class: "muted" }, prose(run.detail)),
+    run && run.outcome !== "activated" && h("p", { class: "muted" }, prose(run.detail)),
   );
 }

@@ -1,17 +1,16 @@
 // One item: what is known of it, how it fares, what is like it and what is taken with it.
 
 import { address } from "../address.js";
-import { findItems, get, getOrNull, intentNames, path } from "../api.js";
+import { findItems, getOrNull, intentNames, path } from "../api.js";
 import { h } from "../dom.js";
 import { epochMoment, titleOf } from "../format.js";
-import { activityChart } from "../parts/activity.js";
+import { activityCard } from "../parts/activity.js";
 import { card, heading, intentBars, stack, tiles } from "../parts/layout.js";
 import { picker } from "../parts/picker.js";
 import { picturesOf } from "../parts/pictures.js";
 import { results } from "../parts/results.js";
-import { empty, region } from "../parts/states.js";
+import { empty } from "../parts/states.js";
 
-const TREND_DAYS = 364;
 const FIRST = { n: 1, offset: 0 };
 
 async function findLinks(text, page) {
@@ -33,7 +32,11 @@ export default async function item(state) {
   return [
     heading(titleOf(item), ["Item ", h("bdi", {}, id), item.hidden && " · hidden from all lists"], finder),
     stack(
-      tiles(facts(item, picture(item)), trend(id), intents(item, names)),
+      tiles(
+        facts(item, picture(item)),
+        activityCard("Trend", { item: id, days: 364, width: 340 }),
+        intents(item, names),
+      ),
       tiles(similar(id, names), together(id, names)),
     ),
   ];
@@ -57,15 +60,6 @@ function facts({ categories, created_at, attributes, description }, picture) {
       description && h("p", {}, description),
     ),
   );
-}
-
-function trend(id) {
-  const plot = region();
-  plot.load(
-    () => get("stats/activity", { item: id, days: TREND_DAYS }),
-    ({ rows }) => activityChart(rows, 340) ?? empty("Quiet", "It has no dated event or rating in that time."),
-  );
-  return card("Trend", "Up to a year before the newest data.", plot.element);
 }
 
 const intents = (item, names) =>

@@ -10,6 +10,7 @@ import { REPLAY, replayBars, scoreBars } from "../parts/scores.js";
 import { attempt, empty, live } from "../parts/states.js";
 import { roleOf, serviceCard } from "../parts/status.js";
 
+const SECONDS = 5;
 const CURVES = [
   ["Loss while learning intents", "intents", "loss"],
   ["Loss while learning preferences", "preferences", "loss"],
@@ -17,7 +18,7 @@ const CURVES = [
 ];
 
 export default function models({ id: wanted }) {
-  const page = live(() => get("models"), draw);
+  const page = live(() => get("models"), draw, SECONDS);
 
   function draw(status) {
     const { models, active } = status;
@@ -62,7 +63,7 @@ function validation({ validation }) {
   const held = validation.by_time ? "latest" : "held-out";
   return card(
     "Validation",
-    `NDCG@10 on the ${held} items of ${count(validation.users, "user")}. Higher is better.`,
+    `NDCG@10 on the ${held} items of ${count(validation.users, "user")}. Production sees less than this.`,
     scoreBars(scores),
   );
 }

@@ -4,13 +4,13 @@ import { address } from "../address.js";
 import { get, SCENARIO } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised, count, moment, percent, signed } from "../format.js";
-import { activityChart } from "../parts/activity.js";
+import { activityCard } from "../parts/activity.js";
 import { card, heading, labelledBar, prose, stack, tiles } from "../parts/layout.js";
 import { REPLAY, replayBars } from "../parts/scores.js";
 import { empty, live } from "../parts/states.js";
 import { roleOf, serviceCard } from "../parts/status.js";
 
-const [ACTIVITY_DAYS, RESULT_DAYS, NEWEST_MODELS, SECONDS] = [90, 7, 6, 10];
+const [RESULT_DAYS, NEWEST_MODELS, SECONDS] = [7, 6, 10];
 
 export default function overview() {
   const part = (fetch, render) => live(fetch, render, SECONDS).element;
@@ -19,7 +19,11 @@ export default function overview() {
     heading("Overview", "It refreshes by itself."),
     stack(
       part(setup, ([status, { users }]) => (status.active ? serviceCard(status) : nextStep(status, users))),
-      part(() => get("stats/activity", { days: ACTIVITY_DAYS }), activity),
+      activityCard("Events and ratings", {
+        days: 90,
+        width: Math.min(innerWidth - 60, 1140),
+        seconds: SECONDS,
+      }),
       tiles(
         part(() => get("stats", { by: "scenario", days: RESULT_DAYS }), scenarios),
         part(() => get("experiments"), experiment),
@@ -44,17 +48,6 @@ function nextStep({ models, training }, users) {
     run?.outcome === "failed" && h("p", { class: "error" }, prose(`The last training failed: ${run.detail}`)),
   );
 }
-
-const activity = ({ rows }) =>
-  card(
-    "Events per day",
-    `Up to ${ACTIVITY_DAYS} days before the newest data, in UTC.`,
-    activityChart(rows, Math.min(innerWidth - 60, 1140)) ??
-      empty(
-        "Nothing with a time yet",
-        prose("Import a file that has times, or send them to `POST /events`."),
-      ),
-  );
 
 function scenarios({ rows }) {
   const real = rows.filter(({ key }) => key !== SCENARIO);
@@ -95,7 +88,7 @@ function experiment({ experiments: [latest] }) {
   const when = ended_at ? `Ended ${moment(ended_at)}` : `Running since ${moment(started_at)}`;
   return card(
     "Experiment",
-    `${when}, on ${percent(share)} of the users. The bars show ${goal ?? "all"} events per user.`,
+    `${when}, on ${percent(share)} of the users. The bars show events per user: ${goal ?? "any kind of interest"}.`,
     h("p", {}, h("strong", {}, prose(capitalised(verdict)))),
     h(
       "ul",
