@@ -14,7 +14,7 @@ from tests.service.lists import MIX, ok, problem
 
 FULL_KEY, READ_KEY = "full-key-of-the-tests", "read-key-of-the-tests"
 OPEN = {"/healthz", "/readyz"}
-QUESTIONS = {("post", "/recommendations"), ("post", "/users/{user_id}/intent-mix")}
+QUESTIONS = {"/recommendations", "/users/{user_id}/intent-mix", "/users/{user_id}/rank", "/pictures"}
 BODIES = {
     "/ratings": {"ratings": []},
     "/experiments": {"model": "trending"},
@@ -23,6 +23,8 @@ BODIES = {
     "/users/{user_id}/merge": {"from": "2"},
     "/recommendations": {"ratings": []},
     "/users/{user_id}/intent-mix": {"weights": MIX},
+    "/users/{user_id}/rank": {"item_ids": ["1"]},
+    "/pictures": {"item_ids": ["1"]},
 }
 
 
@@ -50,7 +52,7 @@ def test_every_route_asks_for_the_right_key(locked):
                 assert "Bearer" in problem(refused, 401)
                 assert refused.headers["www-authenticate"] == "Bearer"
             status = locked.http.request(**call, headers=bearer(READ_KEY)).status_code
-            reads = method == "get" or (method, template) in QUESTIONS
+            reads = method == "get" or (method == "post" and template in QUESTIONS)
             assert status in ((200, 404) if reads else (403,)), (method, template)
 
 

@@ -58,7 +58,7 @@ def test_a_users_intents_show_the_ratings_behind_them(client, http):
     assert sum(weights) == pytest.approx(1, abs=0.01)
     item = ok(http.get(f"/items/{ANCHOR}"))
     [own] = [intent for intent in intents if intent["intent"] == item["intent"]]
-    assert own["items"] == [{"item_id": ANCHOR, "title": item["title"]}]
+    assert own["items"] == [{"item_id": ANCHOR, "title": item["title"], "rating": 5}]
     assert item["intents"][0]["intent"] == item["intent"]
 
 

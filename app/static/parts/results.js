@@ -23,18 +23,17 @@ const SIGNALS = {
 
 const signalTag = (signal, ...rest) => h("span", { class: "tag", title: SIGNALS[signal] }, signal, rest);
 
-/** The service's words, with a link for the user's item that they end in, and one other that raised the score. */
+/** The service's words, with a link for the user's item that they end in, or else that raised it most. */
 function why({ reason: { signal, text }, because }) {
   if (signal === "similar") return null; // It would only repeat the title of the list.
   const named = because.find(({ title }) => title && text.endsWith(title));
-  const other = because.find((cause) => cause !== named);
   return h(
     "p",
     { class: "reasons" },
     signalTag(signal),
     " ",
     named ? [capitalised(text.slice(0, -named.title.length)), itemLink(named)] : capitalised(text),
-    other && [" · helped by ", itemLink(other)],
+    !named && because.length > 0 && [" · helped by ", itemLink(because[0])],
   );
 }
 

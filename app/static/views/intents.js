@@ -16,7 +16,7 @@ export default async function intents({ id }) {
   return [
     heading(
       count(intents.length, "intent"),
-      "Found in what people do, and named after their items. A name that you give outlasts retraining.",
+      "Found in what people do, and named after their items. A name that you give lasts as long as its intent.",
     ),
     h(
       "div",
