@@ -24,6 +24,7 @@ HALF_LIVES = {
 }  # days
 FLOOR = 0.1  # Added to a count before its logarithm, so that one person makes no trend.
 STEADY = 5  # The same for the surge.
+JUST_HERE = 2  # days, as a half-life
 NEVER = -1.0
 
 
@@ -52,6 +53,9 @@ class Trends(Signal):
         "fresh": _term(0, 0, least=None),
         "new": _term(0, 0, least=None),
         "missed": Term(0, fitted="in a replay", spread=0.5),  # It came while the user was away.
+        "latest": Term(
+            0, fitted="in a replay", spread=0.5
+        ),  # The first two again, for one who was just here.
     }
 
     counts: Floats  # [half-lives, catalogue], faded to the clock
@@ -117,10 +121,12 @@ class Trends(Signal):
         return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
 
     def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        scores += weights[:, :-1] @ self.features
-        if weights[:, -1].any():
-            seen = np.array([profile.seen for profile in batch.profiles], float)
-            scores += weights[:, -1:] * ((self.debuts > seen[:, None]) & self._launched)
+        shared, missed, latest = weights[:, :-2].copy(), weights[:, -2:-1], weights[:, -1:]
+        if weights[:, -2:].any():
+            seen = np.array([[profile.seen] for profile in batch.profiles], float)
+            shared[:, :2] += latest * np.exp2(-batch.scene.clock.ages(np.nan_to_num(seen)) / JUST_HERE)
+            scores += missed * ((self.debuts > seen) & self._launched)
+        scores += shared @ self.features
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
         return None if self.debuts[item] == NEVER else "trending"
