@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from unittest.mock import ANY
 
 import httpx
 import psycopg
@@ -76,7 +77,7 @@ def test_kill_9_during_training_leaves_the_active_model_serving(trained, tmp_pat
             eventually(lambda: any(ddcf.home.glob("checkpoint*")) or process.poll() is not None)
             process.kill()
         assert process.returncode == -9
-        assert service.http.get("/users/1/recommendations").json() == before
+        assert service.http.get("/users/1/recommendations").json() == before | {"list_id": ANY}
         assert_whole(ddcf)
         ddcf.run("train")  # Nothing that the killed one left behind stands in the way.
         assert service.http.get("/users/1/recommendations").json()["model"] != before["model"]

@@ -1,4 +1,5 @@
 from collections import Counter
+from unittest.mock import ANY
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_a_model_that_cannot_be_loaded_leaves_the_last_one_serving(trained, tmp_
         assert (refused.is_error, "v.npy" in refused.json()["detail"]) == (True, True)
         with ddcf.store() as store:
             store.activate_model("damaged")
-        assert service.http.get("/users/1/recommendations").json() == before
+        assert service.http.get("/users/1/recommendations").json() == before | {"list_id": ANY}
 
 
 @pytest.mark.parametrize("workers", [1, 2])
