@@ -67,7 +67,7 @@ def _item_table(items: Sequence[Item]) -> tuple[dict[str, type], Columns]:
         [item.hidden for item in items],
     ]
     more: list[tuple[str, type, Sequence[Any]]] = [
-        ("description", str, [item.description for item in items]),
+        ("description", Id, [item.description for item in items]),  # Escaped as an id is, for a "NULL".
         ("created_at", float, _plain([item.created_at for item in items])),
     ]
     for name in sorted({name for item in items for name in item.attributes}):

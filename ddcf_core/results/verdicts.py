@@ -68,7 +68,7 @@ class Arm(NamedTuple):
     @property
     def variance(self) -> float:
         """Among users, with one event's worth added, so that an arm of zeros is not taken for certain."""
-        return (self.squares + 1) / max(self.users, 1) - self.mean**2
+        return max(self.squares / max(self.users, 1) - self.mean**2, 0) + 1 / max(self.users, 1)
 
 
 def rate(events: int, lists: int) -> Interval:

@@ -10,8 +10,10 @@ from itertools import count
 import pytest
 
 from ddcf_core.db import Rating, tables
+from ddcf_core.db.results import Counts, today
 from ddcf_core.events import Event, Events
 from ddcf_core.items import ItemEdit
+from ddcf_core.results.list_ids import Label
 from harness.product import DDCF, Deployment
 from tests.db.helpers import batch, stored_events
 
@@ -40,6 +42,10 @@ def lived_in(trained, tmp_path, database_url):
         store.save_mix("u", [{"key": "k", "weight": 1.0}])
         store.rename_intent("k", "Name")
         store.forget("3")
+        counts, experiment = Counts(), store.start_experiment("trending", 0.5)
+        counts.lists[Label(today(), "home", "popular", "model")] = counts.traffic["users"] = 1
+        counts.participants[experiment.id].add(7)
+        store.add_counts(counts)
     return ddcf
 
 

@@ -107,6 +107,8 @@ def test_deployments_that_share_a_redis_keep_apart(trained, own_redis, postgres,
     """They have the same model and the same user, who has rated other items in each."""
     one = trained.copy(tmp_path / "one", redis_url=own_redis.url)
     two = trained.copy(tmp_path / "two", redis_url=own_redis.url, database_url=postgres.new_database())
+    with two.store() as store, store._db.writing() as session:  # A copy keeps its source's identity.
+        session.run("UPDATE state SET deployment = 'another'")
     with one.serve() as first, two.serve() as second:
         take(first, "ratings", "ann", "1")
         hers = top(first, "ann")

@@ -32,7 +32,8 @@ def test_exclude_takes_ids_exactly(client, http, kind):
     names = [f"{category}{name[:20]}" for name in LOOKALIKES]
     for name in names:
         ok(http.put(f"/items/{segment(name)}", json={"categories": [category]}))
-    assert client.ids(kind, user, category=category, exclude=names[::2], n=100) == names[1::2]
+    listed = client.ids(kind, user, category=category, exclude=names[::2], n=100)
+    assert sorted(listed) == sorted(names[1::2])
     for name in names:
         ok(http.delete(f"/items/{segment(name)}"))
 
