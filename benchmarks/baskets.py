@@ -12,11 +12,11 @@ import scipy.sparse
 
 from benchmarks.datasets import data_argument, heading, row
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.clock import DAY
-from ddcf_core.events import GUEST, Log
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import profiles_with_contacts
+from ddcf_core.records.clock import DAY
+from ddcf_core.records.events import GUEST, Log
+from ddcf_core.records.items import Item
 from ddcf_core.signals.together import taken_with
 from training.config import Config
 from training.dataset import Dataset, pairs_of

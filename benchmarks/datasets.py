@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ddcf_core.events import Log
+from ddcf_core.records.events import Log
 from training.files import Files
 
 FILES = {

@@ -9,11 +9,11 @@ import numpy as np
 
 from benchmarks.datasets import data_argument, heading, ratings_of, row
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.events import Activity, Event, Log
-from ddcf_core.interests import Kind
-from ddcf_core.items import Item
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Recommender
+from ddcf_core.records.events import Activity, Event, Log
+from ddcf_core.records.interests import Kind
+from ddcf_core.records.items import Item
 from training.blend import history, replayed
 from training.config import Config
 from training.dataset import Dataset, pairs_of

@@ -7,8 +7,8 @@ import click
 import numpy as np
 
 from benchmarks.datasets import heading, row
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
+from ddcf_core.records.items import Item
 from training.config import Config
 from training.evaluation.rivals import duel, fits
 from training.files import Files

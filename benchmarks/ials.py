@@ -8,7 +8,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, recency
+from ddcf_core.records.histories import Histories, recency
 from training.evaluation.holdout import Holdout
 from training.evaluation.splits import Split
 

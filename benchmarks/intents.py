@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks import ials
 from benchmarks.datasets import data_argument, genres_of_ml_1m, heading, ratings_of, row
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.events import Log
 from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
+from ddcf_core.records.events import Log
 from ddcf_core.strategies import recommend
 from training.config import Config
 from training.evaluation.baselines import tuned_ease

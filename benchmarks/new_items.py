@@ -9,10 +9,10 @@ import scipy.sparse
 
 from benchmarks.datasets import data_argument, heading, row
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.items import Item, ItemEdit
 from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import profiles_with_contacts
+from ddcf_core.records.items import Item, ItemEdit
 from ddcf_core.signals.text import Text
 from ddcf_core.strategies import recommend
 from ddcf_core.text.sentences import TextModel

@@ -11,11 +11,11 @@ import click
 import numpy as np
 
 from benchmarks.datasets import data_argument, heading, row
-from ddcf_core.asks import Ask
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.events import Log, numbered
+from ddcf_core.lists.asks import Ask
 from ddcf_core.ratings import History, Ratings
 from ddcf_core.recommender import Recommender
+from ddcf_core.records.events import Log, numbered
 from training.config import Config
 from training.pipeline import train_model
 

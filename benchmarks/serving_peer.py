@@ -20,7 +20,7 @@ from fastapi import FastAPI, Query
 from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
-from ddcf_core.events import GUEST, Log
+from ddcf_core.records.events import GUEST, Log
 
 
 def prepare(log: Log, prices: Mapping[str, Any], dimensions: int, folder: Path) -> None:

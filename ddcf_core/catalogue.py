@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from ddcf_core.arrays import Ints
-from ddcf_core.asks import Ask, Person
 from ddcf_core.errors import InputError
-from ddcf_core.events import News
-from ddcf_core.items import Item
+from ddcf_core.lists.asks import Ask, Person
 from ddcf_core.lists.cursors import keys_of
 from ddcf_core.lists.planning import query_for
 from ddcf_core.lists.query import Query
+from ddcf_core.lists.shelf import Shelf
+from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
-from ddcf_core.scene import Scene
-from ddcf_core.shelf import Shelf
+from ddcf_core.records.events import News
+from ddcf_core.records.items import Item
 from ddcf_core.signals.base import Marks
 from ddcf_core.signals.trends import Trends
 from ddcf_core.text.index import WordIndex

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ddcf_core.items import Attribute
+from ddcf_core.records.items import Attribute
 
 NAMES = re.compile(r"image|img|picture|photo|thumb|poster|cover", re.IGNORECASE)
 ADDRESS = re.compile(r"https?://\S+?(?=[,|;]\s*https?://|\s|$)", re.IGNORECASE)  # The first of several.

@@ -10,12 +10,12 @@ import orjson
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.events import RATING, Log, numbered
-from ddcf_core.histories import Histories, row_norms, split_rows
-from ddcf_core.interests import Bond, Contacts, Interests, interests_of, summed
 from ddcf_core.model.encoders import Rated, embed, infer_intents
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
+from ddcf_core.records.events import RATING, Log, numbered
+from ddcf_core.records.histories import Histories, row_norms, split_rows
+from ddcf_core.records.interests import Bond, Contacts, Interests, interests_of, summed
 
 Weights = Mapping[int, float]  # of intents
 

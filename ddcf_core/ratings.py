@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.events import NO_ACTIVITY, Activity
+from ddcf_core.records.events import NO_ACTIVITY, Activity
 
 
 class Rating(NamedTuple):

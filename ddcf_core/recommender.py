@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ddcf_core.artifact import load
-from ddcf_core.asks import Ask, Person
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Store, User
 from ddcf_core.errors import DDCFError, InputError
+from ddcf_core.lists.asks import Ask, Person
 from ddcf_core.lists.planning import query_for
 from ddcf_core.lists.query import Listing, Query
+from ddcf_core.lists.replies import ItemList, ItemRow, RowPage, SimilarUsers, listed
 from ddcf_core.lists.rows import rows_of
+from ddcf_core.lists.similar_users import similar_users
 from ddcf_core.model.mixes import located
 from ddcf_core.model.names import name_intents
 from ddcf_core.profiles import fold_in
-from ddcf_core.replies import ItemList, ItemRow, RowPage, SimilarUsers, listed
-from ddcf_core.similar_users import similar_users
 from ddcf_core.strategies import recommend
 
 __all__ = ["NO_MODEL", "Ask", "NoModelError", "Person", "Plan", "Recommender"]

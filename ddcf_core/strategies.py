@@ -6,12 +6,12 @@ from itertools import accumulate, groupby
 import numpy as np
 
 from ddcf_core.arrays import Floats, Mask
-from ddcf_core.histories import Verdict
-from ddcf_core.interests import Bond, Contacts
 from ddcf_core.lists.query import Listing, Query
 from ddcf_core.lists.ranking import allotted, best, diversified, interleaved
+from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
-from ddcf_core.scene import Scene
+from ddcf_core.records.histories import Verdict
+from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.together import taken_with
 
 SCORES_PER_BLOCK = 4_000_000  # Bounds the memory of a batch, whatever the catalogue's size.

@@ -10,11 +10,11 @@ import scipy.sparse
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
-from ddcf_core.events import GUEST, RATING, Log
-from ddcf_core.histories import Histories
-from ddcf_core.interests import Interests, Kind, interests_of, summed
-from ddcf_core.items import Item
-from ddcf_core.scale import Scale
+from ddcf_core.records.events import GUEST, RATING, Log
+from ddcf_core.records.histories import Histories
+from ddcf_core.records.interests import Interests, Kind, interests_of, summed
+from ddcf_core.records.items import Item
+from ddcf_core.records.scale import Scale
 from ddcf_core.text.sentences import TextModel
 
 LARGE_CATALOGUE = 50_000  # Past this, items with a single rating stay outside the model.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from training.dataset import Dataset
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from ddcf_core.arrays import Floats, Mask
 from ddcf_core.artifact import non_finite
 from ddcf_core.db import Store
-from ddcf_core.events import Log
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
+from ddcf_core.records.events import Log
+from ddcf_core.records.items import Item
 from training.evaluation.rivals import duel, fits, seen_until
 
 LEAST_TO_JUDGE = 200  # validation users

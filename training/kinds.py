@@ -8,9 +8,9 @@ import numpy as np
 import scipy.optimize
 import scipy.sparse
 
-from ddcf_core.events import GUEST, NO_INTEREST, RATING, Log
-from ddcf_core.interests import LEAST_EVIDENCE, Kind, summed
-from ddcf_core.items import Item
+from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
+from ddcf_core.records.interests import LEAST_EVIDENCE, Kind, summed
+from ddcf_core.records.items import Item
 from training.config import Config
 from training.dataset import Dataset
 from training.signals import neighbours

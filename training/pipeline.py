@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ddcf_core.arrays import Mask
-from ddcf_core.events import Log
-from ddcf_core.histories import Histories
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
+from ddcf_core.records.events import Log
+from ddcf_core.records.histories import Histories
+from ddcf_core.records.items import Item
 from training.blend import history, replayed
 from training.config import Config
 from training.dataset import Dataset

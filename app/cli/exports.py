@@ -8,8 +8,8 @@ from typing import Any
 from app.cli.table_files import Columns, Id, table_file
 from ddcf_core.db import Store, User
 from ddcf_core.errors import InputError
-from ddcf_core.items import Item
-from ddcf_core.spreadsheet import attribute_column, join_categories
+from ddcf_core.records.items import Item
+from ddcf_core.records.spreadsheet import attribute_column, join_categories
 
 RATING_COLUMNS = {"user_id": Id, "item_id": Id, "rating": float, "timestamp": float}
 EVENT_COLUMNS = {

@@ -11,12 +11,12 @@ import click
 
 from app.cli.data import open_store
 from app.settings import Settings
-from ddcf_core.limits import MAX_KIND
+from ddcf_core.records.limits import MAX_KIND
 
 if TYPE_CHECKING:
     from ddcf_core.db import Store
     from ddcf_core.db.imports import Imported
-    from ddcf_core.items import ItemEdit
+    from ddcf_core.records.items import ItemEdit
     from training.files import Files
 
 PATH = click.Path(exists=True, path_type=Path)

@@ -16,8 +16,8 @@ from app.settings import Settings
 
 if TYPE_CHECKING:
     from ddcf_core.db import Store
+    from ddcf_core.lists.replies import ItemList
     from ddcf_core.recommender import Ask, Plan, Recommender
-    from ddcf_core.replies import ItemList
 
 T = TypeVar("T")
 

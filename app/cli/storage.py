@@ -13,7 +13,7 @@ from app.cli.data import open_store
 from app.cli.table_files import whole_file
 from app.settings import Settings
 from ddcf_core.errors import InputError
-from ddcf_core.times import DAY, parse_time
+from ddcf_core.records.times import DAY, parse_time
 
 UNITS = {"h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 

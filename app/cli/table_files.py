@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ddcf_core.errors import InputError
-from ddcf_core.spreadsheet import escape
+from ddcf_core.records.spreadsheet import escape
 
 Columns = Sequence[Sequence[Any]]  # Some rows, as one sequence for each column.
 Write = Callable[[Columns], None]

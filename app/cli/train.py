@@ -131,7 +131,7 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Score the model beside baselines, by the paper's protocol or in a replay. Stores nothing."""
-    from ddcf_core.items import Item
+    from ddcf_core.records.items import Item
     from training.config import Config
     from training.evaluation import comparison, report
     from training.evaluation.splits import Split

@@ -8,8 +8,8 @@ from app.serving.follower import Follower
 from app.serving.lists import ListQueue
 from app.serving.tally import Tally
 from app.serving.threads import Threads
+from ddcf_core.lists.replies import ItemList
 from ddcf_core.recommender import Ask, NoModelError
-from ddcf_core.replies import ItemList
 from ddcf_core.results.experiments import TEST, TRENDING, Experiment
 from ddcf_core.results.renumbering import Renumbering, steering
 

@@ -14,11 +14,11 @@ from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import State, StorageError, Store
 from ddcf_core.errors import ArtifactError
-from ddcf_core.events import News
 from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
+from ddcf_core.records.events import News
 from ddcf_core.results.experiments import Experiment
 from ddcf_core.strategies import recommend
 

@@ -14,9 +14,9 @@ from app.serving.threads import LANES, Threads
 from ddcf_core.errors import InputError
 from ddcf_core.lists.planning import is_prepared
 from ddcf_core.lists.query import Query
+from ddcf_core.lists.replies import ItemList
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Ask, Person, Plan, Recommender
-from ddcf_core.replies import ItemList
 
 BATCH_SIZE = 64
 # Past either of these a list is ranked in a thread, where it holds up nobody.

@@ -13,7 +13,7 @@ from app.http.schemas.results import DayActivity, ExperimentResult, StatsRow
 from ddcf_core.db import Store
 from ddcf_core.db.results import LISTS, Dimension
 from ddcf_core.db.runs import last_success, schedule
-from ddcf_core.events import RATING
+from ddcf_core.records.events import RATING
 from ddcf_core.results.experiments import Experiment
 from ddcf_core.results.verdicts import finding, rate
 

@@ -13,8 +13,8 @@ from app.serving.threads import Threads
 from app.serving.writer import Writer
 from ddcf_core.db import StorageError, Store
 from ddcf_core.db.results import Counts, Traffic, today
+from ddcf_core.lists.replies import ItemList
 from ddcf_core.recommender import Ask
-from ddcf_core.replies import ItemList
 from ddcf_core.results.list_ids import ListIds
 
 FLUSH_SECONDS = 2

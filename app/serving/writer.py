@@ -14,8 +14,8 @@ from app.serving.follower import Follower
 from app.serving.threads import Result, Threads
 from ddcf_core.db import BusyError, Store
 from ddcf_core.errors import InputError
-from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
+from ddcf_core.records.events import Event
 
 WRITES_PER_COMMIT = 256
 WAIT_SLICE = 0.5  # Seconds. The writers' turn is awaited in slices, so that deadlines and SIGTERM are seen.

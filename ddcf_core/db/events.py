@@ -7,7 +7,7 @@ from ddcf_core.db.arrivals import forgotten_times, register
 from ddcf_core.db.database import MICROSECONDS, Queries, Session, packed, unpacked
 from ddcf_core.db.news import EVENT_KEY, LATEST_INTEREST, Mark, same_event, tell
 from ddcf_core.db.results import credit
-from ddcf_core.events import NO_INTEREST, Event
+from ddcf_core.records.events import NO_INTEREST, Event
 
 EVENT_SHAPE = {
     "user_id": "text",

@@ -19,9 +19,9 @@ from ddcf_core.db.scales import judge_anew, range_of, set_range, stored_range
 from ddcf_core.db.staging import Staged
 from ddcf_core.db.undoing import ImportRecord, keep_items, keep_ratings, last_import, record_import, undo
 from ddcf_core.errors import InputError
-from ddcf_core.events import Events
-from ddcf_core.items import Item, ItemEdit
 from ddcf_core.ratings import Ratings
+from ddcf_core.records.events import Events
+from ddcf_core.records.items import Item, ItemEdit
 
 CHUNK = 10_000
 NOTE_RATINGS = "INSERT INTO imports VALUES (:digest, :import_number) ON CONFLICT DO NOTHING"

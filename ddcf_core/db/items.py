@@ -9,7 +9,7 @@ from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Queries, Session, as_json, now
 from ddcf_core.db.tables import items, state
-from ddcf_core.items import Item, ItemEdit
+from ddcf_core.records.items import Item, ItemEdit
 from ddcf_core.text.folding import fold
 
 ITEMS = select(

@@ -11,7 +11,7 @@ import numpy as np
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, packed, unpacked
 from ddcf_core.db.news import RATED_AT, listen
 from ddcf_core.db.users import SUMS, THEIR_RATINGS
-from ddcf_core.events import GUEST, RATING, Log, order_keys
+from ddcf_core.records.events import GUEST, RATING, Log, order_keys
 
 RECENT_EVENTS = 2_000_000  # Older ones are summed up, so that memory does not follow the log's length.
 

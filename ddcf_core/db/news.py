@@ -1,6 +1,6 @@
 """News: what each write does to the marks that trends count, for the models that were trained before it.
 
-A mark is defined in `ddcf_core.events.News`. In SQL, it is a row of (item_id, time, rating or NULL).
+A mark is defined in `ddcf_core.records.events.News`. In SQL, it is a row of (item_id, time, rating or NULL).
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, now
-from ddcf_core.events import News
+from ddcf_core.records.events import News
 
 MARKS_PER_ROW = 20_000
 ROWS_PER_READ = 64

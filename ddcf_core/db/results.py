@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 from ddcf_core.db.database import DAY, Queries, Session, now
 from ddcf_core.db.experiments import enter, running
 from ddcf_core.db.news import RATED_AT
-from ddcf_core.events import RATING
+from ddcf_core.records.events import RATING
 from ddcf_core.results.list_ids import Fields, ListIds
 
 LISTS = ""  # In place of a kind of event.

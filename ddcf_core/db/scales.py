@@ -5,7 +5,7 @@ import numpy as np
 from ddcf_core.arrays import Floats
 from ddcf_core.db.database import Session
 from ddcf_core.errors import InputError
-from ddcf_core.scale import Scale
+from ddcf_core.records.scale import Scale
 
 SAMPLE = 50_000
 ENOUGH_TO_JUDGE = 50  # Fewer ratings than this do not show their scale.

@@ -14,8 +14,8 @@ from ddcf_core.db.events import EVENT_SHAPE, IS_KNOWN
 from ddcf_core.db.news import EVENT_KEY, same_event
 from ddcf_core.db.ratings import FILE, RATING_SHAPE
 from ddcf_core.db.scales import check_scale
-from ddcf_core.events import NO_INTEREST, Events
 from ddcf_core.ratings import Ratings
+from ddcf_core.records.events import NO_INTEREST, Events
 
 CHUNK = 10_000
 READ_RATINGS, READ_EVENTS = RATING_SHAPE | {"number": "int8"}, EVENT_SHAPE | {"file": "int8"}

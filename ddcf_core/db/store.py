@@ -23,8 +23,8 @@ from ddcf_core.db.scales import judge_anew
 from ddcf_core.db.undoing import UndoingQueries
 from ddcf_core.db.users import UserQueries
 from ddcf_core.errors import InputError
-from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
+from ddcf_core.records.events import Event
 
 
 def locate(home: Path, url: str | None, alone: bool = False) -> Database:

@@ -15,7 +15,7 @@ from ddcf_core.db.news import EVENT_KEY, event_marks, moving, rating_marks
 from ddcf_core.db.scales import judge_anew
 from ddcf_core.db.tables import undoable
 from ddcf_core.errors import InputError
-from ddcf_core.items import Item
+from ddcf_core.records.items import Item
 
 KEPT = 10  # How many imports can be undone, one after the other.
 CHUNK = 10_000

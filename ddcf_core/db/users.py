@@ -8,8 +8,8 @@ from sqlalchemy import func, insert, select, update
 
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed, unpacked
 from ddcf_core.db.tables import events, ratings, users
-from ddcf_core.events import NO_ACTIVITY, Activity
 from ddcf_core.ratings import History
+from ddcf_core.records.events import NO_ACTIVITY, Activity
 
 REVISIONS = """
     SELECT active_model, catalogue, names, news, latest, low, high, experiment,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.asks import Chart
-from ddcf_core.clock import DAY
+from ddcf_core.lists.asks import Chart
 from ddcf_core.lists.query import Fixed
-from ddcf_core.scene import Scene
-from ddcf_core.shelf import Shelf
+from ddcf_core.lists.shelf import Shelf
+from ddcf_core.model.scene import Scene
+from ddcf_core.records.clock import DAY
 from ddcf_core.signals.trends import Trends
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.items import Attribute
+from ddcf_core.records.items import Attribute
 
 Value = float | str  # True is 1, and false 0.
 Order = Callable[[Any, Any], Any]  # such as operator.lt

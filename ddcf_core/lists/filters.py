@@ -14,7 +14,7 @@ import numpy as np
 from ddcf_core.arrays import Mask
 from ddcf_core.errors import InputError
 from ddcf_core.lists.columns import Column, Order, Value
-from ddcf_core.times import parse_time
+from ddcf_core.records.times import parse_time
 
 MAX_FILTER = 10_000  # characters
 MAX_DEPTH = 20

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 
 from ddcf_core.arrays import Mask
-from ddcf_core.asks import Ask, Chart, Person, Repeating
 from ddcf_core.errors import InputError
+from ddcf_core.lists.asks import Ask, Chart, Person, Repeating
 from ddcf_core.lists.charts import chart
 from ddcf_core.lists.cursors import Cursor
 from ddcf_core.lists.query import Promotion, Query
+from ddcf_core.lists.shelf import Shelf
 from ddcf_core.lists.steering import Topic, check_weights
-from ddcf_core.shelf import Shelf
 
 if TYPE_CHECKING:
     from ddcf_core.catalogue import Catalogue

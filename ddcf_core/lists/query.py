@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.asks import Repeating
-from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.asks import Repeating
 from ddcf_core.lists.cursors import FIRST_PAGE, Cursor
 from ddcf_core.lists.steering import Topic
+from ddcf_core.model.scene import Scene
 from ddcf_core.profiles import Profile, Weights
-from ddcf_core.scene import Scene
+from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.repeats import Repeats
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model import kernels
+from ddcf_core.model.scene import Channels
 from ddcf_core.profiles import Weights
-from ddcf_core.scene import Channels
 
 INSERTION_LIMIT = 200  # Past this many places a sort is quicker than keeping the best in order.
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Verdict, starts_of
-from ddcf_core.interests import Bond, Contacts
 from ddcf_core.lists.query import Query
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
+from ddcf_core.records.histories import Verdict, starts_of
+from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.base import Batch
 from ddcf_core.signals.together import companions
 

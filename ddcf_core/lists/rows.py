@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Mask
-from ddcf_core.asks import Ask
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.histories import Verdict
-from ddcf_core.interests import Bond, Contacts
+from ddcf_core.lists.asks import Ask
 from ddcf_core.lists.charts import trending
 from ddcf_core.lists.query import Listing, Query
 from ddcf_core.lists.ranking import best
 from ddcf_core.lists.reasons import deed
-from ddcf_core.scene import Scene
+from ddcf_core.model.scene import Scene
+from ddcf_core.records.histories import Verdict
+from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.repeats import Repeats
 from ddcf_core.strategies import list_of, scores_of
 

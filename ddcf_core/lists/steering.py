@@ -8,9 +8,9 @@ import numpy as np
 from ddcf_core.arrays import Floats, Mask
 from ddcf_core.errors import InputError
 from ddcf_core.lists.ranking import best
+from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
-from ddcf_core.scene import Scene
 from ddcf_core.signals.text import Text
 from ddcf_core.text.words import Wording
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, starts_of
 from ddcf_core.model.kernels import tailored, weighted_sums
 from ddcf_core.model.tables import Encoder, Model
+from ddcf_core.records.histories import Histories, starts_of
 
 
 class Rated(NamedTuple):

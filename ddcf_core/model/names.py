@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
+from ddcf_core.records.items import Item
 
 LEAST_SHARE, LEAST_LIFT = 0.2, 1.5  # Of the leaders, for a trait to count, and over the other intents'.
 COMMON_WORD = 0.1  # A word in this share of the other intents' titles, such as "the", says nothing.

@@ -11,15 +11,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.clock import Clock
-from ddcf_core.histories import Histories, recency
-from ddcf_core.interests import Kind
 from ddcf_core.ratings import History
-from ddcf_core.scale import Scale
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.histories import Histories, recency
+from ddcf_core.records.interests import Kind
+from ddcf_core.records.scale import Scale
 
 if TYPE_CHECKING:
+    from ddcf_core.model.scene import Channels, Scene
     from ddcf_core.profiles import Profile
-    from ddcf_core.scene import Channels, Scene
     from ddcf_core.signals.base import Signal
 
 FORMAT_VERSION = 2
@@ -220,13 +220,13 @@ class Model:
     @property
     def scene(self) -> "Scene":
         """As at the end of training; a catalogue has the present one. Kept here, it would be a cycle."""
-        from ddcf_core.scene import Scene
+        from ddcf_core.model.scene import Scene
 
         return Scene(self, self._opening[0], self.scoring.clock, self._opening[1])
 
     @cached_property
     def _opening(self) -> tuple[list["Signal"], "Channels"]:
-        from ddcf_core.scene import Channels
+        from ddcf_core.model.scene import Channels
 
         signals = [signal.met(self, self.size, {}) for signal in self.signals]
         return signals, Channels(self, self.size, signals)

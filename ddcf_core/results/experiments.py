@@ -3,7 +3,7 @@
 from hashlib import blake2s
 from typing import NamedTuple
 
-from ddcf_core.events import NO_INTEREST
+from ddcf_core.records.events import NO_INTEREST
 
 CONTROL, TEST = "control", "test"
 TRENDING = "trending"  # In place of a model.

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ddcf_core.lists.replies import ItemList, heaviest_first
 from ddcf_core.lists.steering import check_weights
 from ddcf_core.model.lineage import locate, pin
 from ddcf_core.model.tables import Model
 from ddcf_core.recommender import Ask
-from ddcf_core.replies import ItemList, heaviest_first
 
 
 def steering(active: Model, ask: Ask) -> dict[int, float]:

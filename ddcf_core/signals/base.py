@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import Clock
-from ddcf_core.histories import Histories
-from ddcf_core.interests import Bond, Contacts
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.histories import Histories
+from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.records.items import Item
 
 if TYPE_CHECKING:
-    from ddcf_core.scene import Scene
+    from ddcf_core.model.scene import Scene
 
 
 class Term(NamedTuple):

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Histories, Verdict
 from ddcf_core.model.kernels import top
 from ddcf_core.model.tables import Model
-from ddcf_core.scale import LOW_SHARE, liking
+from ddcf_core.records.histories import Histories, Verdict
+from ddcf_core.records.scale import LOW_SHARE, liking
 from ddcf_core.signals.base import Batch, Signal, Term
 
 NEAREST = 12

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.interests import Bond
+from ddcf_core.records.interests import Bond
 from ddcf_core.signals.base import Batch, Signal, Term
 
 MOST_COUNTED = 20

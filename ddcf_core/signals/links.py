@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, entries_of, split_rows
 from ddcf_core.model.kernels import add_links, link_score
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
-from ddcf_core.scale import liking
+from ddcf_core.records.histories import Histories, entries_of, split_rows
+from ddcf_core.records.scale import liking
 from ddcf_core.signals.base import Batch, Signal, Term
 
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import DAY
-from ddcf_core.interests import Bond, Contacts
+from ddcf_core.records.clock import DAY
+from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.base import Batch, Signal, Term
 
 LEAST_RATE = 0.1  # An item may come back by default if this share of its takers take it again.

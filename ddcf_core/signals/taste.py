@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, rows_of
-from ddcf_core.histories import Histories
 from ddcf_core.model.kernels import weighted_sums
 from ddcf_core.model.tables import Model
+from ddcf_core.records.histories import Histories
 from ddcf_core.signals.base import Batch, Signal, Term
 
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.interests import Contacts
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
-from ddcf_core.scale import liking
+from ddcf_core.records.interests import Contacts
+from ddcf_core.records.items import Item
+from ddcf_core.records.scale import liking
 from ddcf_core.signals.base import Batch, Newcomers, Signal, Term
 from ddcf_core.text.kernels import closeness
 from ddcf_core.text.reader import MOST_TAUGHT, Estimates, Reader

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import entries_of
+from ddcf_core.records.histories import entries_of
 from ddcf_core.signals.links import Neighbours
 
 if TYPE_CHECKING:
-    from ddcf_core.scene import Scene
+    from ddcf_core.model.scene import Scene
 
 DEMAND = 0.2  # The power of the owner's odds, or else everyone's, that scales the links.
 GUESS = 0.02  # The most that a guess is worth: about as much as having been taken together once.

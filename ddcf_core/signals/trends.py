@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import Clock
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.items import Item
 from ddcf_core.signals.base import Batch, Marks, Signal, Term
 
 HALF_LIVES = {

@@ -9,7 +9,7 @@ from threading import Lock
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.items import Item
+from ddcf_core.records.items import Item
 from ddcf_core.text.folding import fold
 from ddcf_core.text.words import MOST_CHARACTERS, MOST_LABELS, STEM, WORD
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.cli.table_files import table_file
 from ddcf_core.db import Rating
-from ddcf_core.items import ItemEdit
+from ddcf_core.records.items import ItemEdit
 from harness.product import Deployment
 
 AWKWARD = [

@@ -11,8 +11,8 @@ import pytest
 
 from ddcf_core.db import Rating, tables
 from ddcf_core.db.results import Counts, today
-from ddcf_core.events import Event, Events
-from ddcf_core.items import ItemEdit
+from ddcf_core.records.events import Event, Events
+from ddcf_core.records.items import ItemEdit
 from ddcf_core.results.list_ids import Label
 from harness.product import DDCF, Deployment
 from tests.db.helpers import batch, stored_events

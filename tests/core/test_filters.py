@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.errors import InputError
-from ddcf_core.items import Item
-from ddcf_core.shelf import MOST_KEPT, Shelf
+from ddcf_core.lists.shelf import MOST_KEPT, Shelf
+from ddcf_core.records.items import Item
 
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SPELT = {"a": "a", "größe": "größe", "in stock": 'attributes["in stock"]'}

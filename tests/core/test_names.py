@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.artifact import load
-from ddcf_core.items import Item
 from ddcf_core.model.names import name_intents
 from ddcf_core.model.tables import Model
+from ddcf_core.records.items import Item
 from training import sample
 
 

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ddcf_core.histories import Histories
 from ddcf_core.profiles import Profile, fold_in, intents_of
 from ddcf_core.ratings import History
-from ddcf_core.scale import Scale
+from ddcf_core.records.histories import Histories
+from ddcf_core.records.scale import Scale
 from tests.support.models import history_of, planted, scores
 
 ratings = st.dictionaries(st.integers(1, 330).map(str), st.tuples(st.integers(1, 5), st.integers(0, 3)))

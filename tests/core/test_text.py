@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from ddcf_core.artifact import load, publish
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.items import Item
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Recommender
+from ddcf_core.records.items import Item
 from ddcf_core.signals import text
 from ddcf_core.text.reader import Reader
 from ddcf_core.text.words import Wording, words_in

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from ddcf_core.times import parse_time
+from ddcf_core.records.times import parse_time
 
 MIDNIGHT = 1_704_153_600  # 2 January 2024
 LATER = MIDNIGHT + 3 * 3600 + 4 * 60

@@ -4,8 +4,8 @@ import pytest
 
 from ddcf_core.db import Rating, UnknownModelError
 from ddcf_core.errors import InputError
-from ddcf_core.items import Item, ItemEdit
-from ddcf_core.limits import MAX_ATTRIBUTES
+from ddcf_core.records.items import Item, ItemEdit
+from ddcf_core.records.limits import MAX_ATTRIBUTES
 from tests.db.helpers import standing
 
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from ddcf_core.events import NO_INTEREST, Event, Events, Log
 from ddcf_core.ratings import Rating
+from ddcf_core.records.events import NO_INTEREST, Event, Events, Log
 from tests.db.helpers import batch, log_rows, stored_events
 
 DAY = 86_400

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from ddcf_core.db import Rating, erasing
-from ddcf_core.events import Event, Events
+from ddcf_core.records.events import Event, Events
 from tests.db.helpers import log_rows, standing, stored_events
 from tests.db.test_event_reference import marks_of, told
 

@@ -4,8 +4,8 @@ import pytest
 
 from ddcf_core.db import Imported, Rating
 from ddcf_core.errors import InputError
-from ddcf_core.events import Event, Events
-from ddcf_core.items import Item, ItemEdit
+from ddcf_core.records.events import Event, Events
+from ddcf_core.records.items import Item, ItemEdit
 from tests.db.helpers import batch, standing, stored_events
 
 

@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from ddcf_core.db import Rating
-from ddcf_core.events import Event, Events
+from ddcf_core.records.events import Event, Events
 from harness.processes import Server, free_port, program
 from harness.product import Deployment
 from tests.db.helpers import batch

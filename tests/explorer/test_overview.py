@@ -5,7 +5,7 @@ from itertools import repeat
 import numpy as np
 from playwright.sync_api import expect
 
-from ddcf_core.events import Event
+from ddcf_core.records.events import Event
 from harness.processes import eventually
 from tests.explorer.pages import address, card, copied_command, listed, run_in_shell, skip_ahead
 from training import sample

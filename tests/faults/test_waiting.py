@@ -12,9 +12,9 @@ from contextlib import ExitStack, aclosing, contextmanager
 from app.serving import cache, writer
 from app.serving.service import Service
 from ddcf_core.db import BusyError
-from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
 from ddcf_core.recommender import Ask
+from ddcf_core.records.events import Event
 from harness.processes import eventually
 from tests.faults.helpers import pairs_in, top
 

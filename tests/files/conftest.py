@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from ddcf_core.events import Events
+from ddcf_core.records.events import Events
 from training.files import Files, ReadOptions
 
 

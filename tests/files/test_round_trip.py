@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.db import Rating
-from ddcf_core.events import Event
-from ddcf_core.items import ItemEdit
-from ddcf_core.spreadsheet import attribute_column, attribute_values, escape, unescape
+from ddcf_core.records.events import Event
+from ddcf_core.records.items import ItemEdit
+from ddcf_core.records.spreadsheet import attribute_column, attribute_values, escape, unescape
 from harness.product import Deployment
 from training import sample
 from training.files import Files, logs

@@ -4,7 +4,7 @@ import pytest
 
 from ddcf_core.db.results import LISTS, Counts, today
 from ddcf_core.errors import ConflictError
-from ddcf_core.events import Event
+from ddcf_core.records.events import Event
 from ddcf_core.results.experiments import token_of
 from ddcf_core.results.list_ids import Label, ListIds
 

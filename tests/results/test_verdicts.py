@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.experiments import Site, looks, trial
-from ddcf_core.limits import MAX_ID
+from ddcf_core.records.limits import MAX_ID
 from ddcf_core.results.list_ids import LIFETIME, MAX_SCENARIO, Label, ListIds
 from ddcf_core.results.verdicts import finding, rate
 

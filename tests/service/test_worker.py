@@ -18,9 +18,9 @@ from app.serving.service import Service
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
-from ddcf_core.events import Event
-from ddcf_core.items import ItemEdit
 from ddcf_core.recommender import Ask, Recommender
+from ddcf_core.records.events import Event
+from ddcf_core.records.items import ItemEdit
 from harness.processes import eventually
 from harness.product import add_twin
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ddcf_core.events import Log
 from ddcf_core.ratings import History, Ratings
+from ddcf_core.records.events import Log
 from training import pipeline, sample
 from training.config import Config
 

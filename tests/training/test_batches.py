@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from training.config import Config
 from training.ddcf import batches
 

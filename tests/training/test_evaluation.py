@@ -5,7 +5,7 @@ import pytest
 import pytrec_eval
 
 from ddcf_core.errors import InputError
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from tests.support.models import as_log, series, table, undated
 from training import sample
 from training.evaluation.metrics import channels_in_use, ranking_metrics

@@ -8,7 +8,7 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import normalize, silu
 
-from ddcf_core.histories import LATEST_HALF_LIFE, OLD_WEIGHT, Histories
+from ddcf_core.records.histories import LATEST_HALF_LIFE, OLD_WEIGHT, Histories
 from training.config import Config
 from training.ddcf.batches import Batcher, Sparse
 from training.ddcf.networks import CARRY_GAIN, INPUT_GAIN, Networks

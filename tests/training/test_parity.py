@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ddcf_core.histories import Histories
 from ddcf_core.model.encoders import carried, infer_intents
 from ddcf_core.profiles import profiles_of
+from ddcf_core.records.histories import Histories
 from tests.support.models import as_log, planted, scores, series
 from training.config import Config
 from training.dataset import Dataset

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.histories import LATEST_HALF_LIFE, Histories, recency
+from ddcf_core.records.histories import LATEST_HALF_LIFE, Histories, recency
 from training.config import Config
 
 FULL_SOFTMAX = 12_000  # On a larger catalogue, a batch is scored against its own items only.

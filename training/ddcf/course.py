@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Mask
-from ddcf_core.histories import LATEST_HALF_LIFE, Histories
 from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
+from ddcf_core.records.histories import LATEST_HALF_LIFE, Histories
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching

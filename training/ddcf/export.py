@@ -6,9 +6,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.tables import Encoder, Manifest, Model, Tables
+from ddcf_core.records.histories import Histories
 from ddcf_core.signals.preference import Preference
 from training.dataset import Dataset
 from training.ddcf import networks

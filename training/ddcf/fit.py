@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from training.config import Config
 from training.ddcf import cluster
 from training.ddcf.batches import Batcher, epoch_of

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.special
 
 from ddcf_core.arrays import Floats
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from training.dataset import Dataset
 from training.factors import as_embeddings, singular_vectors
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories, recency
+from ddcf_core.records.histories import Histories, recency
 from training.config import Config
 from training.dataset import Dataset
 from training.evaluation.splits import Split

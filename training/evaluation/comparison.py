@@ -8,8 +8,8 @@ from tqdm import tqdm
 
 from ddcf_core.arrays import Ints
 from ddcf_core.errors import InputError
-from ddcf_core.events import Log
-from ddcf_core.items import Item
+from ddcf_core.records.events import Log
+from ddcf_core.records.items import Item
 from training.config import Config
 from training.dataset import Dataset
 from training.evaluation import baselines

@@ -7,8 +7,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from ddcf_core.asks import Repeating
 from ddcf_core.catalogue import Catalogue
+from ddcf_core.lists.asks import Repeating
 from ddcf_core.lists.query import Query
 from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 
 DISCOUNTS: list[float] = (1 / np.log2(np.arange(10) + 2)).tolist()
 

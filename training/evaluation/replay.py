@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import DAY
-from ddcf_core.events import GUEST, NO_INTEREST, Log
-from ddcf_core.histories import Histories, Verdict, entries_of, starts_of
-from ddcf_core.interests import Bond, Contacts, Interests
+from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, profiles_with_contacts
-from ddcf_core.scene import Scene
+from ddcf_core.records.clock import DAY
+from ddcf_core.records.events import GUEST, NO_INTEREST, Log
+from ddcf_core.records.histories import Histories, Verdict, entries_of, starts_of
+from ddcf_core.records.interests import Bond, Contacts, Interests
 from ddcf_core.signals.base import Marks
 from training.dataset import Dataset, pairs_of
 from training.signals.trends import clock_of, news_of

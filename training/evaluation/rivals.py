@@ -7,12 +7,12 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.events import GUEST, NO_INTEREST, RATING, Activity, Log, News
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Ask, Recommender
+from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Activity, Log, News
+from ddcf_core.records.items import Item
 from training.evaluation.metrics import ndcg_of
 from training.evaluation.replay import visits_of
 from training.signals.trends import news_of

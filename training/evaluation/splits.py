@@ -7,10 +7,10 @@ import numpy as np
 
 from ddcf_core.arrays import Ints, Mask
 from ddcf_core.errors import InputError
-from ddcf_core.events import GUEST, Log
-from ddcf_core.histories import Histories
 from ddcf_core.model.tables import Model
-from ddcf_core.scale import Scale
+from ddcf_core.records.events import GUEST, Log
+from ddcf_core.records.histories import Histories
+from ddcf_core.records.scale import Scale
 from training.config import Config
 from training.dataset import NEXT_RATINGS, Dataset, pairs_of, places
 from training.evaluation.holdout import Holdout

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ddcf_core.arrays import Mask
-from ddcf_core.limits import MAX_TITLE
-from ddcf_core.scale import LARGEST_RATING
-from ddcf_core.spreadsheet import NO_ID, NUMBER, TRUTH, read_number, unescape
+from ddcf_core.records.limits import MAX_TITLE
+from ddcf_core.records.scale import LARGEST_RATING
+from ddcf_core.records.spreadsheet import NO_ID, NUMBER, TRUTH, read_number, unescape
 
 
 class Reader(NamedTuple):

@@ -3,8 +3,8 @@
 import re
 
 from ddcf_core.errors import InputError
-from ddcf_core.limits import MAX_ID
-from ddcf_core.spreadsheet import ITEM_FIELDS, TRUTH, attribute_name, unescape
+from ddcf_core.records.limits import MAX_ID
+from ddcf_core.records.spreadsheet import ITEM_FIELDS, TRUTH, attribute_name, unescape
 from training.files.cells import is_number, is_stars
 from training.files.layout import Layout
 from training.files.names import Role, is_id, key

@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ddcf_core.items import Attribute, ItemEdit
-from ddcf_core.limits import MAX_DESCRIPTION
-from ddcf_core.spreadsheet import NO_ID, attribute_values, split_categories, unescape
+from ddcf_core.records.items import Attribute, ItemEdit
+from ddcf_core.records.limits import MAX_DESCRIPTION
+from ddcf_core.records.spreadsheet import NO_ID, attribute_values, split_categories, unescape
 from training.files.cells import TEXT, Reader, checked, mask, read_flag, reads
 from training.files.item_layout import is_export
 from training.files.layout import Layout, listed

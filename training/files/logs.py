@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ddcf_core.arrays import Ints
-from ddcf_core.events import GUEST, RETURN, Events
-from ddcf_core.limits import MAX_KIND, MAX_QUANTITY
 from ddcf_core.ratings import Ratings
-from ddcf_core.spreadsheet import NO_ID, NO_VALUE, decimal_mark
+from ddcf_core.records.events import GUEST, RETURN, Events
+from ddcf_core.records.limits import MAX_KIND, MAX_QUANTITY
+from ddcf_core.records.spreadsheet import NO_ID, NO_VALUE, decimal_mark
 from training.files.cells import TEXT, Reader, checked, mask, read_amount, read_text
 from training.files.items import Descriptions
 from training.files.layout import Layout

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ddcf_core.errors import InputError
-from ddcf_core.events import Events, Log, numbered
-from ddcf_core.items import ItemEdit
 from ddcf_core.ratings import Ratings, newest
+from ddcf_core.records.events import Events, Log, numbered
+from ddcf_core.records.items import ItemEdit
 from training.files.formats import File, members, naming
 from training.files.item_layout import item_layout
 from training.files.items import Descriptions, read_items

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ddcf_core.events import GUEST, Events
 from ddcf_core.ratings import Ratings
+from ddcf_core.records.events import GUEST, Events
 from training.files.rows import Omissions
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ddcf_core.spreadsheet import NO_VALUE, read_number
-from ddcf_core.times import DAY, from_iso, horizon, not_ahead, parse_time, seconds
+from ddcf_core.records.spreadsheet import NO_VALUE, read_number
+from ddcf_core.records.times import DAY, from_iso, horizon, not_ahead, parse_time, seconds
 from training.files.cells import Reader, is_number, matching, mostly, reads, shown
 
 Parser = Callable[[str], float]

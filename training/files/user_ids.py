@@ -4,7 +4,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from ddcf_core.errors import InputError
-from ddcf_core.spreadsheet import DECIMAL_ID, unescape
+from ddcf_core.records.spreadsheet import DECIMAL_ID, unescape
 from training.files.formats import open_sources
 from training.files.names import Role
 from training.files.table import Column, Table, filled_rows

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ddcf_core.errors import InputError
-from ddcf_core.limits import MAX_ID
-from ddcf_core.spreadsheet import DECIMAL_ID, NO_ID, ROUNDED_ID, split_categories, unescape
+from ddcf_core.records.limits import MAX_ID
+from ddcf_core.records.spreadsheet import DECIMAL_ID, NO_ID, ROUNDED_ID, split_categories, unescape
 from training.files.cells import Reader, checked, mask, shown
 from training.files.layout import Layout
 from training.files.names import Role, key, words

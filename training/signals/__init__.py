@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddcf_core.histories import Histories
 from ddcf_core.model.tables import Model
+from ddcf_core.records.histories import Histories
 from ddcf_core.signals import SIGNALS
 from training.config import Config
 from training.dataset import Dataset

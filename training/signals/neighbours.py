@@ -8,7 +8,7 @@ import scipy.linalg
 import scipy.sparse
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.histories import Histories
+from ddcf_core.records.histories import Histories
 from ddcf_core.signals.links import Neighbours
 from training.signals import Lesson
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ddcf_core.histories import starts_of
+from ddcf_core.records.histories import starts_of
 from ddcf_core.signals.links import Sequels
 from training.dataset import shuffled
 from training.signals import Lesson

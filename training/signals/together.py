@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import DAY
-from ddcf_core.events import GUEST, NO_INTEREST, RATING, Log
 from ddcf_core.model.tables import Together
+from ddcf_core.records.clock import DAY
+from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
 from training.dataset import Dataset
 from training.signals.neighbours import BLOCK, ease, gram
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ddcf_core.arrays import Floats
-from ddcf_core.clock import Clock
-from ddcf_core.events import GUEST, NO_INTEREST, RATING, Log
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
 from ddcf_core.signals.base import Marks
 from ddcf_core.signals.trends import Trends
 from training.signals import Lesson

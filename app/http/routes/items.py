@@ -10,9 +10,9 @@ from app.http.schemas.items import ItemFields, NewItems
 from app.http.schemas.options import ItemSearch
 from app.http.schemas.replies import Item, Items, Received
 from app.serving.service import Served, Service
-from ddcf_core import items
 from ddcf_core.catalogue import UnknownItemError
-from ddcf_core.replies import heaviest_first
+from ddcf_core.lists.replies import heaviest_first
+from ddcf_core.records import items
 
 LEAST_WEIGHT = 0.01  # Of an intent in φ, to be shown.
 

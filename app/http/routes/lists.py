@@ -16,7 +16,7 @@ from app.http.schemas.options import (
 )
 from app.serving.service import Served
 from app.serving.writer import off_scale
-from ddcf_core.replies import ItemList, RowPage
+from ddcf_core.lists.replies import ItemList, RowPage
 
 router = APIRouter(tags=["Recommendations"])
 

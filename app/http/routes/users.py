@@ -9,9 +9,9 @@ from app.http.schemas.history import Merging
 from app.http.schemas.options import SimilarUserPage, UserSearch
 from app.http.schemas.replies import Merged, OwnItem, SavedMix, UserIntent, UserIntents, Users
 from app.serving.service import Served
+from ddcf_core.lists.replies import SimilarUsers, heaviest_first, mention
 from ddcf_core.model.mixes import located
 from ddcf_core.profiles import intents_of
-from ddcf_core.replies import SimilarUsers, heaviest_first, mention
 
 SHOWN_ITEMS = 10
 

@@ -9,11 +9,11 @@ from urllib.parse import unquote
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
 
 from app.limits import MAX_CATEGORIES
-from ddcf_core import items
 from ddcf_core.errors import InputError
-from ddcf_core.limits import MAX_DESCRIPTION, MAX_ID, MAX_KIND, MAX_QUANTITY, MAX_TITLE
+from ddcf_core.records import items
+from ddcf_core.records.limits import MAX_DESCRIPTION, MAX_ID, MAX_KIND, MAX_QUANTITY, MAX_TITLE
+from ddcf_core.records.times import parse_time
 from ddcf_core.results.list_ids import MAX_SCENARIO
-from ddcf_core.times import parse_time
 
 EXACT_FLOATS = 2**53
 LARGEST_NUMBER = 2**63

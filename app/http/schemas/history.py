@@ -9,8 +9,8 @@ from app.http.schemas.bodies import Body, at_most, example, known_fields
 from app.http.schemas.fields import Id, Kind, Quantity, Stars, Timestamp
 from app.limits import MAX_BULK_BODY, MAX_BULK_ROWS, MAX_EVENT_KEY
 from ddcf_core.errors import InputError
-from ddcf_core.events import Event
 from ddcf_core.ratings import Rating
+from ddcf_core.records.events import Event
 
 
 @with_config(extra="forbid")

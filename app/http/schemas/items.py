@@ -9,8 +9,8 @@ from app.http.schemas.bodies import Body, at_most, example
 from app.http.schemas.fields import Attribute, Categories, Description, Id, LooseId, Name, Timestamp, Title
 from app.limits import MAX_BULK_BODY, MAX_BULK_ITEMS, MAX_N
 from ddcf_core.errors import InputError
-from ddcf_core.items import ItemEdit
-from ddcf_core.limits import MAX_ATTRIBUTES
+from ddcf_core.records.items import ItemEdit
+from ddcf_core.records.limits import MAX_ATTRIBUTES
 
 ALWAYS_REPLACED = frozenset({"title", "categories", "hidden"})
 

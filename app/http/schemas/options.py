@@ -20,12 +20,12 @@ from app.http.schemas.fields import (
     Words,
 )
 from app.http.schemas.history import VisitorEvent, VisitorRating, as_event, as_rating
-from ddcf_core.asks import Ask, Repeating
-from ddcf_core.events import Activity
+from ddcf_core.lists.asks import Ask, Repeating
 from ddcf_core.lists.cursors import MAX_CURSOR
 from ddcf_core.lists.filters import EXAMPLE, MAX_FILTER
+from ddcf_core.lists.similar_users import SHORTLIST
 from ddcf_core.ratings import History, standing
-from ddcf_core.similar_users import SHORTLIST
+from ddcf_core.records.events import Activity
 
 ASK_FIELDS = frozenset(Ask.__slots__)
 

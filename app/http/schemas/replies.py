@@ -6,8 +6,8 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from ddcf_core.db.runs import Outcome
-from ddcf_core.items import Attribute
-from ddcf_core.replies import IntentWeight, ListedItem, Mention
+from ddcf_core.lists.replies import IntentWeight, ListedItem, Mention
+from ddcf_core.records.items import Attribute
 
 
 class Problem(TypedDict):

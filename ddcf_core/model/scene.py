@@ -8,10 +8,10 @@ from typing import Self, TypeVar, cast
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import Clock
-from ddcf_core.items import Item
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.items import Item
 from ddcf_core.signals.base import Batch, Marks, Newcomers, Signal
 
 SomeSignal = TypeVar("SomeSignal", bound=Signal)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.clock import DAY
-from ddcf_core.events import DISLIKE, IMPRESSION, NO_INTEREST, RATING, RETURN, Log
-from ddcf_core.histories import Histories, Verdict
-from ddcf_core.scale import WEAKEST, Scale
+from ddcf_core.records.clock import DAY
+from ddcf_core.records.events import DISLIKE, IMPRESSION, NO_INTEREST, RATING, RETURN, Log
+from ddcf_core.records.histories import Histories, Verdict
+from ddcf_core.records.scale import WEAKEST, Scale
 
 BUYING = re.compile(r"purchase|buy|bought|order(ed|s)?$|order.?(complet|plac)|transaction|rent")
 LEAST_EVIDENCE = 0.05  # Any interest is worth more than none.

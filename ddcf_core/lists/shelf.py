@@ -9,9 +9,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Mask
-from ddcf_core.items import Item
 from ddcf_core.lists.columns import EMPTY, Column
 from ddcf_core.lists.filters import matching
+from ddcf_core.records.items import Item
 
 Kept = TypeVar("Kept")
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.scale import liking
+from ddcf_core.records.scale import liking
 
 Number = TypeVar("Number", bound=np.number[Any])
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.db import Store
-from ddcf_core.histories import Verdict
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, fold_in
+from ddcf_core.records.histories import Verdict
 
 SHORTLIST = 200
 LONGEST_HISTORY = 10_000  # Ratings and events. Whoever has more is like everyone, and slow to read.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ddcf_core.errors import InputError
-from ddcf_core.limits import MAX_ATTRIBUTES
+from ddcf_core.records.limits import MAX_ATTRIBUTES
 
 Attribute = bool | int | float | str | list[str]
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from ddcf_core.items import Attribute
+from ddcf_core.records.items import Attribute
 
 # Apostrophes that the text already has in front count too, or `'=1` and an escaped `=1` would look alike.
 FORMULA = re.compile(r"'*[=+\-@]")
