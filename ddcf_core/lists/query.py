@@ -63,12 +63,13 @@ class Query:
 
     def eligible(self, scene: Scene) -> Mask:
         """The items that the list may hold."""
-        eligible = np.full(scene.size, self.repeats != "only" or self.ranks_all)
+        eligible = np.empty(scene.size, bool)
+        eligible.fill(self.repeats != "only" or self.ranks_all)  # A third of the time of `np.full`.
         if self.profile and not self.ranks_all:
-            eligible[self.profile.items] = False
+            eligible.put(self.profile.rated.items, False)
             if self.profile.contacts.size:
-                contacts = Contacts(*self.profile.contacts)
-                eligible[contacts.items] = self._may_return(contacts, scene.signal(Repeats))
+                items, bonds = self.profile.contacts[0], self.profile.contacts[1]  # The first two `Contacts`.
+                eligible.put(items, self._may_return(items, bonds, scene.signal(Repeats)))
         if self.similar_to is not None:
             eligible[self.similar_to] = False
         if len(self.excluded):
@@ -77,15 +78,14 @@ class Query:
             eligible &= self.allowed
         return eligible
 
-    def _may_return(self, contacts: Contacts, learned: Repeats | None) -> Mask:
-        bonds = contacts.bonds
+    def _may_return(self, items: Ints, bonds: Ints, learned: Repeats | None) -> Mask:
         if self.repeats == "only":
             buying = (learned and learned.buying[0]) or Bond.BOUGHT in bonds
             return np.asarray(bonds == (Bond.BOUGHT if buying else Bond.TAKEN))
         if self.repeats == "allow":
             return bonds < Bond.RETURNED
         if self.repeats == "auto" and learned:
-            return np.where(learned.may_return(contacts.items), bonds < Bond.RETURNED, bonds == Bond.SHOWN)
+            return bonds <= learned.firmest.take(items, mode="clip")
         return np.asarray(bonds == Bond.SHOWN)
 
     @property

@@ -82,7 +82,7 @@ def add_links(
     for position in range(len(weights)):
         first, last = starts[items[position]], starts[items[position] + 1]
         linked, strength, weight = targets[first:last], strengths[first:last], weights[position]
-        for link in range(len(linked)):
+        for link in range(len(linked) if weight else 0):
             target = np.uint32(linked[link])  # Unsigned, or each access checks for a negative index.
             evidence = weight * strength[link]
             sums[target] += evidence

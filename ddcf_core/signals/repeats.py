@@ -1,6 +1,7 @@
 """How often and how lately a user took an item, against how its takers usually come back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -38,8 +39,10 @@ class Repeats(Signal):
     intervals: Floats  # the usual days between two takes
     buying: Mask  # [1] whether the log has purchases, which are then what "again" means
 
-    def may_return(self, items: Ints) -> Mask:
-        return self.rates.take(items, mode="clip") >= LEAST_RATE
+    @cached_property
+    def firmest(self) -> Ints:
+        """For each item, the firmest bond under which it is still listed by default."""
+        return np.where(self.rates >= LEAST_RATE, Bond.BOUGHT, Bond.SHOWN).astype(np.uint32)
 
     def temper(self, scores: Floats, batch: Batch) -> None:
         rows, had = batch.had

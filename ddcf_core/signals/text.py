@@ -1,6 +1,6 @@
 """What an item's text says of it, while the model has no ratings of it to learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -10,6 +10,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
+from ddcf_core.records.histories import starts_of
 from ddcf_core.records.interests import Contacts
 from ddcf_core.records.items import Item
 from ddcf_core.records.scale import liking
@@ -78,19 +79,21 @@ class Text(Signal, Reader):
         if not len(self.positions):
             return
         (by_preference, by_closeness), known = self.mix.tolist(), batch.model.tables.likeness
-        for row, profile, (weight, kin) in zip(scores, batch.profiles, weights.tolist(), strict=True):
-            new = preference(profile, self.preferences) * (weight * by_preference)
-            new += closeness_to(profile, self.nearest, self.shares) * (weight * by_closeness)
-            if kin and (direction := self._direction(profile)) is not None:
-                row[: len(known)] += known @ (kin * direction)
-                new += self.likeness @ (kin * direction)
-            row[self._places] += new - weight * UNPROVEN
+        new = by_preference * preference(batch.profiles, self.preferences) - UNPROVEN
+        new += by_closeness * closeness_to(batch.profiles, self.nearest, self.shares)
+        new *= weights[:, :1]
+        rows, contacts = batch.contacts
+        for row in np.unique(rows[contacts.items >= self.positions[0]]).tolist():
+            if (kin := weights[row, 1]) and (direction := self._direction(batch.profiles[row])) is not None:
+                scores[row, : len(known)] += known @ (kin * direction)
+                new[row] += self.likeness @ (kin * direction)
+        scores[:, self._places] += new
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         """Through closeness alone."""
         rated, lifts = batch.profiles[0].rated, np.zeros((len(tried), len(listed)), np.float32)
         rows = self._rows(listed)
-        whole = closeness_to(batch.profiles[0], self.nearest[rows], self.shares[rows])
+        [whole] = closeness_to(batch.profiles, self.nearest[rows], self.shares[rows])
         for column, row, total in zip(
             np.flatnonzero(np.isin(listed, self.positions)), rows, whole, strict=True
         ):
@@ -133,10 +136,14 @@ class Text(Signal, Reader):
         return np.asarray(total * (share / (np.linalg.norm(total) + 1e-12)))
 
 
-def preference(profile: Profile, preferences: Floats) -> Floats:
-    return preferences[:, :-1] @ profile.blended + preferences[:, -1]
+def preference(profiles: Sequence[Profile], preferences: Floats) -> Floats:
+    return np.array([profile.blended for profile in profiles]) @ preferences[:, :-1].T + preferences[:, -1]
 
 
-def closeness_to(profile: Profile, nearest: Ints, shares: Floats) -> Floats:
-    """How much of each text is stood in for by items that the user liked."""
-    return closeness(profile.items, liking(profile.rated.strengths), nearest, shares, MOST_TAUGHT)
+def closeness_to(profiles: Sequence[Profile], nearest: Ints, shares: Floats) -> Floats:
+    """How much of each text [users, texts] is stood in for by items that the user liked."""
+    items, strengths = (
+        np.concatenate(column) for column in zip(*(p.rated[:2] for p in profiles), strict=True)
+    )
+    starts = starts_of([len(profile.rated.items) for profile in profiles])
+    return closeness(starts, items, liking(strengths), nearest, shares, MOST_TAUGHT)

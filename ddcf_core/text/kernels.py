@@ -40,16 +40,20 @@ def likest(
     return found, cosines
 
 
-@kernel(INDICES, FLOATS, ROWS, MATRIX, types.int64)
-def closeness(items: Ints, likings: Floats, nearest: Ints, shares: Floats, size: int) -> Floats:
-    """√Σ share · liking over each row of nearest items, which are all among the first `size`."""
-    liked, found = np.zeros(size, np.float32), np.empty(len(nearest), np.float32)
-    for entry, item in enumerate(items):
-        if item < size:
-            liked[item] = likings[entry]
-    for row in range(len(found)):
-        total = np.float32(0)
-        for place in range(nearest.shape[1]):
-            total += shares[row, place] * liked[np.uint32(nearest[row, place])]
-        found[row] = np.sqrt(total)
+@kernel(STARTS, INDICES, FLOATS, ROWS, MATRIX, types.int64)
+def closeness(starts: Ints, items: Ints, likings: Floats, nearest: Ints, shares: Floats, size: int) -> Floats:
+    """For each user, √Σ share · liking over each row of nearest items, which are among the first `size`."""
+    liked, found = np.zeros(size, np.float32), np.empty((len(starts) - 1, len(nearest)), np.float32)
+    for user in range(len(found)):
+        entries = range(starts[user], starts[user + 1])
+        for entry in entries:
+            if items[entry] < size:
+                liked[items[entry]] = likings[entry]
+        for row in range(len(nearest)):
+            total = np.float32(0)
+            for place in range(nearest.shape[1]):
+                total += shares[row, place] * liked[np.uint32(nearest[row, place])]
+            found[user, row] = np.sqrt(total)
+        for entry in entries:
+            liked[min(items[entry], size - 1)] = 0
     return found

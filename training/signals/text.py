@@ -101,9 +101,9 @@ class _Course:
         reader = self.reader(self.described & ~hidden[: len(self.described)])
         preferences, _, _, nearest, shares = reader.estimates(model, bags, self.meanings[items])
         shown, wanted, everything = shown.rows(users), wanted.rows(users), np.full(len(items), True)
+        profiles = profiles_of(model, shown, infer_intents(model, shown))
         parts = [
-            (preference(profile, preferences), closeness_to(profile, nearest, shares))
-            for profile in profiles_of(model, shown, infer_intents(model, shown))
+            *zip(preference(profiles, preferences), closeness_to(profiles, nearest, shares), strict=True)
         ]
 
         def quality(weight: float) -> float:
