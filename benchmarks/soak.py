@@ -41,8 +41,7 @@ class Client:
     """Sends a shop's mix of requests, and remembers which writes were acknowledged."""
 
     number: int
-    users: list[str]
-    items: list[str]
+    pairs: list[tuple[str, str]]  # Users with items of their intents: the gate would hold back random ones.
     statuses: Counter[str] = field(default_factory=Counter)
     events: set[str] = field(default_factory=set)
     ratings: set[tuple[str, str]] = field(default_factory=set)
@@ -54,7 +53,7 @@ class Client:
             connections = [stack.enter_context(replica.new_client()) for replica in replicas]
             for turn in itertools.count():
                 try:
-                    status = str(self.step(pick(connections), pick(self.users), pick(self.items), turn))
+                    status = str(self.step(pick(connections), *pick(self.pairs), turn))
                 except httpx.TransportError:
                     status = "connection lost"
                 self.statuses[status] += 1
@@ -146,7 +145,9 @@ def main(minutes: float) -> None:
     for name in [name for name in os.environ if name.startswith("DDCF_")]:
         del os.environ[name]
     truth, seconds, done, memory = sample.generate(), 60 * minutes, Event(), []
-    clients = [Client(n, [*truth.ratings.user_ids], [*truth.ratings.item_ids]) for n in range(CLIENTS)]
+    suited = zip(*truth.user_intents[:, truth.item_intents].nonzero(), strict=True)
+    pairs = [(truth.ratings.user_ids[user], truth.ratings.item_ids[item]) for user, item in suited]
+    clients = [Client(number, pairs) for number in range(CLIENTS)]
     with ExitStack() as stack:
         enter = stack.enter_context
         folder, data = (Path(enter(TemporaryDirectory(prefix="ddcf-soak-"))) for _ in range(2))
