@@ -25,7 +25,8 @@ from ddcf_core.text.index import WordIndex
 from ddcf_core.text.words import MOST_CHARACTERS
 
 MARKS_AT_A_TIME = 200_000
-NEWS_SHARE = 0.05  # Of the time, at most, goes to hearing news as it comes.
+NEWS_SHARE = 0.05  # Of the time, at most, goes to copying a large catalogue's trends as news comes.
+FREE_SECONDS = 0.002  # A copy that takes less is made at once.
 MOST_LAG = 30  # Seconds, by the wall's clock or the log's.
 
 
@@ -120,7 +121,7 @@ class Catalogue:
 
     def hear(self, rows: Iterable[tuple[int, News]]) -> None:
         """Take in what `Store.news` gives. It stops before news of an item that `apply` has yet to bring."""
-        started, scene, heard, pending, count = time.thread_time(), self.scene, self.heard, [], 0
+        scene, heard, pending, count = self.scene, self.heard, [], 0
         for revision, news in rows:
             items = np.fromiter(map(self.positions.get, news.item_ids, repeat(-1)), int, len(news.item_ids))
             if (items < 0).any() and revision > self.revision:
@@ -131,10 +132,11 @@ class Catalogue:
             heard, count = revision, count + len(items)
             if count >= MARKS_AT_A_TIME:
                 scene, pending, count = scene.heard(_joined(pending)), [], 0
+        started = time.thread_time()
         self.scene, self.heard = scene.heard(_joined(pending)) if pending else scene, heard
-        # Time that was not used in the last second may be spent at once, so a quiet service never lags.
-        rested, rest = max(self._listen_at, time.monotonic() - 1), (time.thread_time() - started) / NEWS_SHARE
-        self._listen_at = min(rested + rest, time.monotonic() + MOST_LAG)
+        # Waiting would save only what goes with the catalogue's size, not what goes with the news'.
+        saved = (time.thread_time() - started) * scene.size / (scene.size + 10 * count)
+        self._listen_at = time.monotonic() + min(max(saved - FREE_SECONDS, 0) / NEWS_SHARE, MOST_LAG)
 
     def item(self, position: int) -> Item:
         """With only the start of a long description."""

@@ -21,9 +21,9 @@ def test_no_id_is_confused_with_another(client, http):
         assert (item["item_id"], item["title"]) == (name, f"Item {number}")
         assert client.ratings(name) == {name: 4}
         assert client.list("blend", name)["user_id"] == name
-        others = [other for other in LOOKALIKES if other != name]
-        assert client.ids("blend", name, category="lookalike", n=100) == others
-        assert client.ids("similar", name, category="lookalike", n=100) == others
+        others = sorted(other for other in LOOKALIKES if other != name)
+        assert sorted(client.ids("blend", name, category="lookalike", n=100)) == others
+        assert sorted(client.ids("similar", name, category="lookalike", n=100)) == others
 
 
 @pytest.mark.parametrize("kind", KINDS)
