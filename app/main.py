@@ -1,11 +1,14 @@
-"""Builds the ASGI application."""
+"""Puts the routes, their schema and a worker's lifespan together."""
 
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI
 from pydantic import TypeAdapter
+from starlette.routing import Router
 from starlette.types import ASGIApp
 
 from app.http.dispatcher import Dispatcher
@@ -31,8 +34,27 @@ from app.settings import Settings
 RESOURCES = (lists, events, ratings, users, intents, items, pictures, models, results, operations, pages)
 ROUTERS = [resource.router for resource in RESOURCES]
 
+described = APIRouter()
+
 
 def create_app(settings: Settings) -> ASGIApp:
+    """Only its lifespan is called through ASGI. That tells each connection what answers its requests."""
+
+    @asynccontextmanager
+    async def serving(app: object) -> AsyncIterator[dict[str, Any]]:
+        async with lifespan(settings, app) as state:
+            yield {"answer": Dispatcher([*ROUTERS, described], state["service"]).answer}
+
+    return Router(lifespan=serving)
+
+
+@described.get("/openapi.json", include_in_schema=False)
+async def openapi() -> dict[str, Any]:
+    return _schema()
+
+
+@cache
+def _schema() -> dict[str, Any]:
     problem = {
         "description": "Problem details",
         "content": {PROBLEM_JSON: {"schema": TypeAdapter(Problem).json_schema()}},
@@ -41,18 +63,11 @@ def create_app(settings: Settings) -> ASGIApp:
         title="DDCF",
         summary="Recommendations that people can steer.",
         version=version("ddcf"),
-        lifespan=partial(lifespan, settings),
         responses={"4XX": problem, "5XX": problem},
         generate_unique_id_function=lambda route: route.name,
     )
     for router in ROUTERS:
         api.include_router(router)
-    described = APIRouter()
-
-    @described.get("/openapi.json", include_in_schema=False)
-    async def openapi() -> dict[str, Any]:
-        schema = api.openapi()
-        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        return schema | {"security": [{"key": []}, {}]}
-
-    return Dispatcher(api, [*ROUTERS, described], settings)
+    schema = api.openapi()
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return schema | {"security": [{"key": []}, {}]}

@@ -16,7 +16,9 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from app.main import create_app
+from app.http.connections import Request
+from app.http.dispatcher import Dispatcher
+from app.main import ROUTERS
 from app.serving.service import Service
 from benchmarks.datasets import heading, row
 from ddcf_core.db.results import Counts
@@ -103,26 +105,16 @@ def cost(home: Path, rounds: int) -> None:
 
 async def _cost(settings: Any, rounds: int) -> None:
     """Through the whole application but for sockets, which leaves out time that counting does not add to."""
-    app = create_app(settings)
     async with aclosing(Service(settings)) as service:
         user_ids = (await service.follower.current()).model.user_ids
         users = cycle(user_ids)
-        counting = service.lists
-
-        async def ignore(_: object) -> None: ...
+        counting, answer = service.lists, Dispatcher(ROUTERS, service).answer
 
         async def client(first: int, count: int) -> None:
             for _ in range(first, count, TOGETHER):
                 path = f"/users/{next(users)}/recommendations".encode()
-                query = b"scenario=home" if service.lists is counting else b""
-                scope = {
-                    "type": "http",
-                    "method": "GET",
-                    "raw_path": path,
-                    "query_string": query,
-                    "headers": [],
-                }
-                await app(scope | {"state": {"service": service}}, None, ignore)  # type: ignore[arg-type]
+                query = b"?scenario=home" if service.lists is counting else b""
+                await answer(Request(None, "GET", path + query, {}, True))  # type: ignore[arg-type]
 
         async def serve(count: int) -> None:
             await asyncio.gather(*(client(first, count) for first in range(TOGETHER)))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from app.limits import IDLE_SECONDS, SHUTDOWN_SECONDS
+from app.limits import SHUTDOWN_SECONDS
 from app.settings import Settings
 from ddcf_core.errors import DDCFError, InputError
 
@@ -67,7 +67,6 @@ def run(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: 
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     with suppress(KeyboardInterrupt):

@@ -1,114 +1,175 @@
-"""Uvicorn's HTTP protocol, with one system call for each reply, and limits on every wait for a client."""
+"""Uvicorn's HTTP protocol, with one task for each connection, and limits on every wait for a client.
+
+Requests go to the function `answer` of the lifespan's state, and not through ASGI: its task, messages and
+timer for each request cost more than ranking a list does.
+"""
 
 import asyncio
-from typing import Any, cast
+from collections import deque
+from collections.abc import Awaitable, Callable
 
 import orjson
-from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser, parse_url
+from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from app.limits import ARRIVAL_SECONDS, IDLE_SECONDS, MAX_HEAD
 
-BAD_REQUEST = (
-    b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/problem+json\r\n"
-    b"content-length: %d\r\nconnection: close\r\n\r\n%s"
-)
+Headers = dict[bytes, bytes]  # By their names in lower case.
+Reply = tuple[int, bytes, bytes]  # The status, the lines of the headers, and the body.
 
 
-class CorkedTransport:
-    """Joins the writes of one turn of the event loop, such as a reply's head and its body."""
+class Request:
+    """As far as it has arrived."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._held: list[bytes] = []
-        self._call_soon = asyncio.get_running_loop().call_soon
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if not self._held:
-            self._call_soon(self._flush)
-        self._held.append(data)
-
-    def _flush(self) -> None:
-        if not self.is_closing():
-            self._transport.write(b"".join(self._held))
-        self._held.clear()
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+    def __init__(
+        self, connection: "HttpProtocol", method: str, url: bytes, headers: Headers, keep_alive: bool
+    ) -> None:
+        parts = parse_url(url)
+        self.connection, self.method, self.headers, self.keep_alive = connection, method, headers, keep_alive
+        self.path = parts.path.decode("ascii")  # Left escaped, so that %2F splits no id.
+        self.query = parts.query or b""
+        self.body, self.held_bytes = bytearray(), 0  # The latter have been counted against the limit.
+        self.more_body, self.response_complete = True, False
 
 
 class HttpProtocol(HttpToolsProtocol):
-    _head_bytes = 0
+    cycle: Request  # type: ignore[assignment]  # The latest, which uvicorn makes the last when it stops.
+    headers: Headers  # type: ignore[assignment]
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, CorkedTransport(transport)))
-        self._due = self.loop.time() + IDLE_SECONDS
+        super().connection_made(transport)
+        self._unanswered: deque[Request] = deque()
+        self._arrival: asyncio.Future[None] = self.loop.create_future()
+        self._head_bytes, self._due = 0, self.loop.time() + IDLE_SECONDS
         self._watch()
+        self.tasks.add(task := self.loop.create_task(self._serve(self.app_state["answer"])))
+        task.add_done_callback(self.tasks.discard)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self.connections.discard(self)
         self._timer.cancel()
-        super().connection_lost(exc)
+        self.flow.resume_writing()
+        self._wake()
+        self.parser = self.cycle = None  # type: ignore[assignment]  # Both refer to this.
 
-    def on_message_begin(self) -> None:
-        self._due = self.loop.time() + ARRIVAL_SECONDS
-        super().on_message_begin()
+    async def _serve(self, answer: Callable[[Request], Awaitable[Reply]]) -> None:
+        unanswered = self._unanswered
+        while unanswered or not self.transport.is_closing():
+            if not unanswered:
+                await self._more_data()
+                continue
+            request = unanswered[0]
+            self._send(await answer(request), request.method == "HEAD", request.keep_alive)
+            unanswered.popleft().response_complete = True
+            request.body, self._due = bytearray(), self.loop.time() + IDLE_SECONDS
+            if self.flow.write_paused:
+                await self.flow.drain()
+            elif unanswered:
+                await asyncio.sleep(0)  # A long pipeline holds up nobody else.
+            if self.transport.is_closing():
+                unanswered.clear()
 
-    def on_response_complete(self) -> None:
-        self._due = self.loop.time() + IDLE_SECONDS
-        super().on_response_complete()
+    def _send(self, reply: Reply, head_only: bool = False, keep_alive: bool = False) -> None:
+        status, lines, body = reply
+        if self.transport.is_closing():
+            return
+        for header in self.server_state.default_headers:
+            lines += b"%b: %b\r\n" % header
+        ending = b"\r\n" if keep_alive else b"connection: close\r\n\r\n"
+        self.transport.write(b"".join((STATUS_LINE[status], lines, ending, b"" if head_only else body)))
+        if not keep_alive:
+            self.transport.close()
+
+    async def more_body(self, request: Request) -> bool:
+        """Wait for more of it. False if the client has gone."""
+        if self.transport.is_closing():
+            return False
+        if request.headers.pop(b"expect", b"").lower() == b"100-continue":
+            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        await self._more_data()
+        return True
+
+    def _more_data(self) -> asyncio.Future[None]:
+        self.flow.resume_reading()
+        self._arrival = self.loop.create_future()
+        return self._arrival
+
+    def _wake(self) -> None:
+        if not self._arrival.done():
+            self._arrival.set_result(None)
 
     def _watch(self) -> None:
         """Drop a client that is late to ask, to send or to read. One timer serves all of its requests."""
-        cycle, left = self.cycle, self._due - self.loop.time()
-        our_turn = cycle and not (cycle.more_body or cycle.response_complete or self.flow.write_paused)
+        left = self._due - self.loop.time()
+        our_turn = self._unanswered and not (self._unanswered[0].more_body or self.flow.write_paused)
         if left <= 0 and not our_turn:
             self.transport.abort()
-        else:
-            self._timer = self.loop.call_later(
-                left if 0 < left < ARRIVAL_SECONDS else ARRIVAL_SECONDS, self._watch
-            )
+        self._timer = self.loop.call_later(
+            left if 0 < left < ARRIVAL_SECONDS else ARRIVAL_SECONDS, self._watch
+        )
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
-        size = len(data)
+        self._head_bytes += len(data)
         while data:
             try:
                 self.parser.feed_data(data)
                 break
             except HttpParserUpgrade as upgrade:
-                if self.scope["method"] == "CONNECT":
-                    return self.send_400_response("This is no proxy.")
+                if self.parser.get_method() == b"CONNECT":
+                    return self._refuse("This is no proxy.")
                 data = self._decline_upgrade() + data[upgrade.args[0] :]
             except HttpParserError:
-                return self.send_400_response("This is not valid HTTP/1.1, or its URL is over 64 KiB.")
-        in_head = self.cycle is None or self.cycle.scope is not self.scope
-        self._head_bytes = self._head_bytes + size if in_head else 0
+                return self._refuse("This is not valid HTTP/1.1, or its URL is over 64 KiB.")
         if self._head_bytes > MAX_HEAD:
-            self.send_400_response("The request's headers are too long.")
-        return None
+            return self._refuse("The request's headers are too long.")
+        return self._wake()
 
-    def send_400_response(self, msg: str) -> None:
+    def _refuse(self, detail: str) -> None:
         """As problem details. Not by app.http.responses, which would load the model's code in the parent."""
-        body = orjson.dumps({"type": "about:blank", "title": "Bad Request", "status": 400, "detail": msg})
-        self.transport.write(BAD_REQUEST % (len(body), body))
-        self.transport.close()
-
-    def _should_upgrade(self) -> bool:
-        return True  # So that uvicorn starts nothing for a head that will be parsed again.
+        body = orjson.dumps({"type": "about:blank", "title": "Bad Request", "status": 400, "detail": detail})
+        self._send(
+            (400, b"content-type: application/problem+json\r\ncontent-length: %d\r\n" % len(body), body)
+        )
 
     def _decline_upgrade(self) -> bytes:
         """The head again, without its offer of h2c or the like, after which the parser skips any body."""
+        line = b"%s %s HTTP/%s" % (
+            self.parser.get_method(),
+            self.url,
+            self.parser.get_http_version().encode(),
+        )
+        headers = [b": ".join(header) for header in self.headers.items() if header[0] != b"upgrade"]
         self.parser = HttpRequestParser(self)
         self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn does.
-        line = b"%s %s HTTP/%s" % (
-            self.scope["method"].encode(),
-            self.url,
-            self.scope["http_version"].encode(),
-        )
-        headers = [b": ".join(header) for header in self.headers if header[0] != b"upgrade"]
         return b"\r\n".join([line, *headers, b"\r\n"])
+
+    # What the parser calls.
+
+    def on_message_begin(self) -> None:
+        self.url, self.headers, self._due = b"", {}, self.loop.time() + ARRIVAL_SECONDS
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self.headers[name.lower()] = value.rstrip(b" \t")
+
+    def on_headers_complete(self) -> None:
+        parser = self.parser
+        if parser.should_upgrade():  # It will be parsed again.
+            return
+        keep_alive = parser.should_keep_alive() and parser.get_http_version() != "1.0"
+        self.cycle = Request(self, parser.get_method().decode(), self.url, self.headers, keep_alive)
+        self.headers, self._head_bytes = {}, 0  # A trailer is no header.
+        if self._unanswered:
+            self.flow.pause_reading()
+        self._unanswered.append(self.cycle)
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        if not self.cycle.response_complete:
+            self.cycle.body += body
+            if len(self.cycle.body) > HIGH_WATER_LIMIT:  # Until more is asked for.
+                self.flow.pause_reading()
+
+    def on_message_complete(self) -> None:
+        if self.cycle:  # None, or complete already, after an offer of an upgrade.
+            self.cycle.more_body = False

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 from fastapi import Depends
 from starlette.exceptions import HTTPException
 
+from app.http.connections import Headers
 from app.settings import Settings
 
 OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
 OPEN_FOLDERS = ("/static/", "/docs/")
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
-Headers = dict[bytes, bytes]
 MayWrite = Annotated[bool, Depends(lambda: None)]  # The endpoint supplies it, like `Served`.
 
 

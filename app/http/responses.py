@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 from cachetools.func import ttl_cache
-from fastapi import Response
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from app.http.connections import Reply
 from app.http.schemas.replies import Problem
 from app.limits import OverloadedError
 from app.logs import log
@@ -18,6 +18,7 @@ from ddcf_core.db import DiskFullError, StorageError, UnknownModelError
 from ddcf_core.errors import ArtifactError, ConflictError, DDCFError
 from ddcf_core.recommender import NoModelError
 
+NO_CONTENT: Reply = 204, b"", b""
 PROBLEM_JSON = "application/problem+json"
 STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
     UnknownItemError: 404,
@@ -32,14 +33,15 @@ STATUSES: dict[type[DDCFError], int] = {  # The first that fits.
 }
 
 
-class Json(Response):
-    media_type = "application/json"
-
-    def render(self, content: Any) -> bytes:
-        return orjson.dumps(content, option=orjson.OPT_UTC_Z)
+def as_json(content: Any, status: int = 200) -> Reply:
+    return as_reply(orjson.dumps(content, option=orjson.OPT_UTC_Z), b"application/json", status)
 
 
-def problem_for(error: Exception) -> Response:
+def as_reply(body: bytes, media_type: bytes, status: int = 200, lines: bytes = b"") -> Reply:
+    return status, b"%bcontent-type: %b\r\ncontent-length: %d\r\n" % (lines, media_type, len(body)), body
+
+
+def problem_for(error: Exception) -> Reply:
     """The reply to any failure. One that the client cannot put right is logged too."""
     match error:
         case DDCFError():
@@ -60,9 +62,11 @@ def _log_outage(cause: str) -> None:
     log.error("The database failed", extra={"cause": cause})
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return Json(body, status, {"Retry-After": "1"} if status == 503 else headers, PROBLEM_JSON)
+def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Reply:
+    problem = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=detail)
+    headers = {"Retry-After": "1"} if status == 503 else headers or {}
+    lines = "".join(f"{name.lower()}: {value}\r\n" for name, value in headers.items())
+    return as_reply(orjson.dumps(problem), PROBLEM_JSON.encode(), status, lines.encode())
 
 
 def _describe(errors: Sequence[Any]) -> str:

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from app.http.responses import Json
+from app.http.connections import Reply
+from app.http.responses import as_json
 from app.http.schemas.fields import PathId
 from app.http.schemas.items import ItemFields, NewItems
 from app.http.schemas.options import ItemSearch
@@ -48,10 +49,10 @@ def get_item(service: Served, item_id: PathId) -> Item:
 @router.put(
     "/items/{item_id}", response_model=Item, responses={201: {"model": Item, "description": "Created"}}
 )
-def put_item(service: Served, item_id: PathId, options: ItemFields) -> Json:
+def put_item(service: Served, item_id: PathId, options: ItemFields) -> Reply:
     """Creates or replaces the item. It keeps a description, attributes or created_at that is left out."""
     item, created = _edit(service, options.edit(item_id, replace=True), create=True)
-    return Json(item, 201 if created else 200)
+    return as_json(item, 201 if created else 200)
 
 
 @router.patch("/items/{item_id}")

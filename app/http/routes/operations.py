@@ -7,7 +7,9 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from app import metrics
+from app.http.connections import Reply
 from app.http.keys import MayWrite
+from app.http.responses import as_reply
 from app.http.schemas.replies import Access, Health
 from app.serving.service import Served
 from app.serving.stored_metrics import stored_metrics
@@ -34,11 +36,11 @@ async def access(may_write: MayWrite) -> Access:
     return {"may_write": may_write}
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
-async def prometheus_metrics(service: Served) -> PlainTextResponse:
+@router.get("/metrics", response_class=PlainTextResponse, response_model=None)
+async def prometheus_metrics(service: Served) -> Reply:
     stored = None
     with suppress(StorageError):
         await service.follower.catch_up()
         stored = await asyncio.to_thread(stored_metrics, service.reports)
     text = await asyncio.to_thread(metrics.exposition, service.follower.serving, stored)
-    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
+    return as_reply(text, b"text/plain; version=0.0.4; charset=utf-8")

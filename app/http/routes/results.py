@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from app.http.responses import Json
+from app.http.connections import Reply
+from app.http.responses import as_json
 from app.http.schemas.results import (
     Activity,
     ActivityOptions,
@@ -40,9 +41,9 @@ def list_experiments(service: Served) -> Experiments:
 
 
 @router.post("/experiments", status_code=201, response_model=ExperimentResult)
-async def start_experiment(service: Served, options: NewExperiment) -> Json:
+async def start_experiment(service: Served, options: NewExperiment) -> Reply:
     """A share of the users, always the same ones, get another model or the trending list. One at a time."""
-    return Json(described(await service.start_experiment(options.model, options.share, options.goal)), 201)
+    return as_json(described(await service.start_experiment(options.model, options.share, options.goal)), 201)
 
 
 @router.delete("/experiments/current")
