@@ -3,71 +3,58 @@
 import heapq
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.model import kernels
-from ddcf_core.model.scene import Channels
+from ddcf_core.arrays import Mask
 from ddcf_core.profiles import Weights
+from ddcf_core.scores.orders import Scores, best
 
-INSERTION_LIMIT = 200  # Past this many places a sort is quicker than keeping the best in order.
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.
 
 
-def best(scores: Floats, eligible: Mask, count: int) -> Ints:
-    """The best eligible positions, best first."""
-    if count <= INSERTION_LIMIT:
-        return kernels.top(scores, eligible, count)
-    positions = np.flatnonzero(eligible[: len(scores)])
-    if count < len(positions):
-        positions = positions[scores[positions] >= np.partition(scores[positions], -count)[-count]]
-    return positions[np.argsort(-scores[positions], kind="stable")[:count]]
-
-
-def best_of(candidates: Ints, scores: Floats, eligible: Mask, count: int) -> list[int]:
-    chosen: list[int] = candidates[best(scores[candidates], eligible[candidates], count)].tolist()
-    return chosen
-
-
-def allotted(channels: Channels, weights: Weights, scores: Floats, eligible: Mask, count: int) -> list[int]:
+def allotted(weights: Weights, scores: Scores, eligible: Mask, count: int) -> list[int]:
     """Give each channel places in proportion to its weight, by the Sainte-Laguë method.
 
     Summing weighted scores instead would let one channel take the whole list.
     """
+    channels = scores.channels
 
     def offers(channel: int) -> Iterator[int]:
         """Its own items by score, then by φ the others to which no requested channel is nearer."""
-        yield from best_of(channels.members[channel], scores, eligible, count)
-        phi, others = channels.nearness(channel), channels.intents >= 0
-        for rival in weights:
-            others[channels.members[rival]] = False
-            others &= phi > channels.nearness(rival) if rival < channel else phi >= channels.nearness(rival)
-        yield from best_of(np.flatnonzero(others), phi, eligible, count)
+        yield from scores.best(eligible, count, channel).tolist()
+        others = np.flatnonzero(eligible)
+        others = others[~np.isin(channels.intents[others], [-1, *weights])]
+        phi, nearest = channels.nearness(channel, others), np.full(len(others), True)
+        for rival in weights.keys() - {channel}:
+            nearest &= (np.greater if rival < channel else np.greater_equal)(
+                phi, channels.nearness(rival, others)
+            )
+        yield from others[best(phi, nearest, count)].tolist()
 
     turns = sorted((0.5 / weight, channel, offers(channel)) for channel, weight in weights.items())
     items: list[int] = []
-    while turns and len(items) < count:
+    while len(turns) > 1 and len(items) < count:
         turn, channel, queue = turns[0]
         if (item := next(queue, None)) is None:
             heapq.heappop(turns)
         else:
             items.append(item)
             heapq.heapreplace(turns, (turn + 1 / weights[channel], channel, queue))
+    items += islice(turns[0][2], count - len(items))
     if len(items) < count:
-        items += best_of(np.flatnonzero(channels.intents < 0), scores, eligible, count - len(items))
+        items += scores.best(eligible & (channels.intents < 0), count - len(items)).tolist()
     return items
 
 
-def diversified(
-    channels: Channels, diversity: float, scores: Floats, eligible: Mask, count: int
-) -> list[int]:
+def diversified(diversity: float, scores: Scores, eligible: Mask, count: int) -> list[int]:
     """Lower each item by a step for every better one in its channel. At 1, the channels take turns."""
     depth = max(count, LEADERS)
-    while len(candidates := best(scores, eligible, depth)):
-        own = scores[candidates].astype(float)
+    while len(candidates := scores.best(eligible, depth)):
+        own = scores.at(candidates).astype(float)
         step = max(own[0] - own[:LEADERS][-1], 1e-6) / 4 * diversity / max(1 - diversity, 1e-6)
-        intents = channels.intents[candidates]
+        intents = scores.channels.intents[candidates]
         grouped = np.argsort(intents, kind="stable")
         better = np.arange(len(grouped)) - np.searchsorted(intents[grouped], intents[grouped])
         lowered = own.copy()

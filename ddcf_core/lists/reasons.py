@@ -7,10 +7,9 @@ import numpy as np
 
 from ddcf_core.arrays import Floats
 from ddcf_core.lists.query import Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
-from ddcf_core.records.histories import Verdict, starts_of
+from ddcf_core.records.histories import Verdict
 from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.base import Batch
 from ddcf_core.signals.together import companions
@@ -63,12 +62,11 @@ def _from_signals(
     batch, rated = Batch(scene, [profile], [query.weights]), profile.rated
     tried = np.argsort(-rated.weights, kind="stable")
     tried = tried[rated.verdicts[tried] >= Verdict.NEUTRAL][:MOST_CANDIDATES]
-    signals = scene.weights([profile])
-    terms = scene.terms([signal for signal, _ in signals], profile, query.weights)
-    terms *= np.hstack([weights for _, weights in signals]).T
-    parts = np.add.reduceat(terms, starts_of([len(signal.terms) for signal, _ in signals])[:-1])
-    rivals = best(parts.sum(axis=0), query.eligible(scene), RIVALS)
-    leads = parts[:, listed] - parts[:, rivals].sum(axis=1, keepdims=True) / max(len(rivals), 1)
+    signals, [own] = scene.weights(batch.shares), scene.personal([profile], [query.weights])
+    rivals = own.best(query.eligible(scene), RIVALS)
+    distinct, columns = np.unique(np.append(listed, rivals), return_inverse=True)
+    parts = scene.contributions(batch, distinct)[:, columns]
+    leads = parts[:, : len(listed)] - parts[:, len(listed) :].sum(axis=1, keepdims=True) / max(len(rivals), 1)
     lifts = np.zeros((len(signals), len(tried), len(items)), np.float32)
     for lift, (signal, weights) in zip(lifts, signals, strict=True) if lifts.size else ():
         lift += signal.lifts(batch, weights[0], tried, listed)

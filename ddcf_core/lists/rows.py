@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Mask
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.lists.asks import Ask
 from ddcf_core.lists.charts import trending
 from ddcf_core.lists.query import Listing, Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.lists.reasons import deed
 from ddcf_core.model.scene import Scene
 from ddcf_core.records.histories import Verdict
 from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.scores.orders import Scores
 from ddcf_core.signals.repeats import Repeats
-from ddcf_core.strategies import list_of, scores_of
+from ddcf_core.strategies import list_of, own_scores, scores_of
 
 LEADERS = 200  # After the user's top intents come those of their best items.
 
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) -> list[tuple[Row, Listing]]:
     """Rows choose their items from the top down. One that would be empty gives way to the next."""
     scene = query.scene or catalogue.scene
-    [own] = scores_of(scene, [query])
+    [own] = own_scores(scene, [query])
     free = np.full(scene.size, True) if query.allowed is None else query.allowed.copy()
     steered = ask.intent is not None or ask.weights is not None  # A saved mix only picks the intents' rows.
     base = replace(query, allowed=free, weights=query.weights if steered else None)
@@ -42,7 +42,7 @@ def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) 
         base = replace(base, repeats="never")
 
     def intent_rows() -> Iterator[Row]:
-        for intent in _intents(scene, query, own, only_steered=steered):
+        for intent in _distinct(_intents(scene, query, own, only_steered=steered)):
             left = base.eligible(scene)[scene.channels.members[intent]].sum()
             if left >= query.n / 2 or steered:  # Or other intents' items would fill it, under its name.
                 yield Row(names[intent], replace(base, weights={intent: 1.0}), intent)
@@ -56,8 +56,7 @@ def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) 
 
     page = []
     for row in rows:
-        scores = own if row.query.similar_to is None else scores_of(scene, [row.query])[0]
-        listing = list_of(scene, row.query, scores)
+        listing = list_of(scene, row.query, *scores_of(scene, [row.query], [own]))
         if listing.items:
             free[listing.items] = False
             page.append((row, listing._replace(strategy=row.strategy or listing.strategy)))
@@ -66,18 +65,25 @@ def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) 
     return page
 
 
-def _intents(scene: Scene, query: Query, own: Floats | None, only_steered: bool) -> list[int]:
+def _intents(scene: Scene, query: Query, own: Scores, only_steered: bool) -> Iterator[int]:
     """In the order in which they get rows."""
-    intents = [*(query.weights or ())]
+    yield from query.weights or ()
     if only_steered:
-        return intents
+        return
     if query.topic:
-        intents += [intent for intent, _ in query.topic.intents]
+        yield from (intent for intent, _ in query.topic.intents)
     elif query.scored and len(query.scored.items):
-        intents += [intent for intent, _ in query.scored.intents]
-    leaders = best(scene.popular if own is None else own, query.eligible(scene), LEADERS)
-    intents += scene.channels.intents[leaders].tolist() + np.argsort(-scene.model.shares).tolist()
-    return [intent for intent in dict.fromkeys(intents) if intent >= 0]
+        yield from (intent for intent, _ in query.scored.intents)
+    yield from scene.channels.intents[own.best(query.eligible(scene), LEADERS)].tolist()
+    yield from np.argsort(-scene.model.shares).tolist()
+
+
+def _distinct(intents: Iterator[int]) -> Iterator[int]:
+    met = {-1}
+    for intent in intents:
+        if intent not in met:
+            met.add(intent)
+            yield intent
 
 
 def _again(scene: Scene, query: Query) -> list[Row]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Mask
 from ddcf_core.errors import InputError
-from ddcf_core.lists.ranking import best
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
+from ddcf_core.scores.orders import Dense, Scores, best
 from ddcf_core.signals.text import Text
 from ddcf_core.text.words import Wording
 
@@ -51,13 +51,13 @@ class Topic(NamedTuple):
         channels, placed = scene.channels, scene.channels.intents >= 0
         # Among equal matches the earlier positions lead, which are the items that most is known of.
         typical = best(coverage, placed & (coverage > 0.7), TYPICAL)
-        directions = [channels.likeness(typical.tolist()).sum(axis=0)] if len(typical) else []
+        directions = [np.sum([*map(channels.likeness, typical)], axis=0)] if len(typical) else []
         if (text := scene.signal(Text)) and text.text_model:
             directions.append(text.read(scene.model, [Wording(words, (), "")])[1].likeness[0])
         if not directions:
             return cls(words, coverage > 0.5, coverage, [])
         direction = sum(each / (np.linalg.norm(each) + 1e-12) for each in directions)
-        kinship = channels.similarities_to(np.array([direction]))[0]
+        [kinship] = channels.alike(np.array([direction])).of_all()
         kinship = (kinship - kinship.min()) / (np.ptp(kinship) + 1e-12)
         typical = typical if len(typical) else best(kinship, placed, TYPICAL // 5)
         shares = np.bincount(channels.intents[typical]) / len(typical)
@@ -67,6 +67,7 @@ class Topic(NamedTuple):
         relevance = coverage + (KINSHIP if coverage.any() else 1) * kinship
         return cls(words, coverage > 0.5, relevance, [*check_weights(scene.model, touched).items()])
 
-    def steered(self, scores: Floats) -> Floats:
+    def steered(self, scores: Scores) -> Scores:
         """The list's own scores decide among items that match about equally."""
-        return np.asarray(scores + self.relevance * (PULL * np.ptp(scores) or np.float32(1)))
+        own = scores.whole()
+        return Dense(own + self.relevance * (PULL * np.ptp(own) or np.float32(1)), scores.channels)

@@ -5,6 +5,7 @@ and nothing is compiled in the middle of a request.
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,9 +24,21 @@ STARTS = types.Array(types.int64, 1, "C", readonly=True)
 MASK = types.Array(types.boolean, 1, "C", readonly=True)
 SCORES = types.Array(types.float32, 1, "C")
 
+LICENCES = {"contract", "reassoc"}  # Sums may be regrouped, but NaN and infinity keep their meaning.
+BLOCK = 128
+
+
+def helper(function: Function) -> Function:
+    """A function that both kernels and Python may call."""
+    return cast(
+        "Function", register_jitable(error_model="numpy", fastmath=LICENCES, forceinline=True)(function)
+    )
+
 
 def kernel(*arguments: object) -> Callable[[Function], Function]:
-    compiler = numba.njit([arguments], cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+    """An argument that is a list may be of any type in it."""
+    signatures = [*product(*(each if isinstance(each, list) else [each] for each in arguments))]
+    compiler = numba.njit(signatures, cache=True, nogil=True, error_model="numpy", fastmath=LICENCES)
     return cast("Callable[[Function], Function]", compiler)
 
 
@@ -59,52 +72,23 @@ def tailored(
     return inputs
 
 
-@register_jitable(inline="always")
-def link_score(total: Any, squares: Any, sum_weight: Any, peak_weight: Any) -> Any:
-    """`sum_weight · √(Σx)⁺ + peak_weight · ⁴√(Σx²)`, over the links x that reach an item."""
-    return sum_weight * np.sqrt(total * (total > 0)) + peak_weight * np.sqrt(np.sqrt(squares))
-
-
-@kernel(SCORES, INDICES, FLOATS, STARTS, INDICES, FLOATS, types.float32, types.float32)
-def add_links(
-    scores: Floats,
-    items: Ints,
-    weights: Floats,
-    starts: Ints,
-    targets: Ints,
-    strengths: Floats,
-    sum_weight: float,
-    peak_weight: float,
-) -> None:
-    """Add to each item the score of the links from the weighted items."""
-    sums = np.zeros(len(scores), np.float32)
-    squares = np.zeros(len(scores), np.float32)
-    for position in range(len(weights)):
-        first, last = starts[items[position]], starts[items[position] + 1]
-        linked, strength, weight = targets[first:last], strengths[first:last], weights[position]
-        for link in range(len(linked) if weight else 0):
-            target = np.uint32(linked[link])  # Unsigned, or each access checks for a negative index.
-            evidence = weight * strength[link]
-            sums[target] += evidence
-            squares[target] += evidence * evidence
-    for item in range(len(scores)):
-        scores[item] += link_score(sums[item], squares[item], sum_weight, peak_weight)
-
-
 @kernel(FLOATS, MASK, types.int64)
 def top(scores: Floats, eligible: Mask, count: int) -> Ints:
     """The positions of the best eligible scores, best first. Ties go to the earlier one, so pages agree."""
     best = np.empty(min(count, len(scores)), np.int32)
     size, bar = 0, np.float32(-np.inf)
-    for item in range(len(scores) if count else 0):
-        score = scores[item]
-        if score > bar and eligible[item]:
-            size = min(size + 1, len(best))
-            place = size - 1
-            while place and scores[best[place - 1]] < score:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = item
-            if size == len(best):
-                bar = scores[best[-1]]
+    for first in range(0, len(scores) if count else 0, BLOCK):
+        block, allowed, promising = scores[first : first + BLOCK], eligible[first : first + BLOCK], False
+        for at in range(len(block)):  # With no branch, this runs on whole vectors, and most blocks end here.
+            promising |= (block[at] > bar) & allowed[at]
+        for at in range(len(block) if promising else 0):
+            if block[at] > bar and allowed[at]:
+                size = min(size + 1, len(best))
+                place = size - 1
+                while place and scores[best[place - 1]] < block[at]:
+                    best[place] = best[place - 1]
+                    place -= 1
+                best[place] = first + at
+                if size == len(best):
+                    bar = scores[best[-1]]
     return best[:size]

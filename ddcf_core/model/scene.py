@@ -3,67 +3,29 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar, cast
+from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.model.channels import Channels
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.clock import Clock
 from ddcf_core.records.items import Item
-from ddcf_core.signals.base import Batch, Marks, Newcomers, Signal
+from ddcf_core.scores import index
+from ddcf_core.scores.index import Index
+from ddcf_core.scores.orders import Dense, Scores
+from ddcf_core.scores.parts import Common, Part, Sum
+from ddcf_core.signals.base import Batch, Marks, Signal
 
 SomeSignal = TypeVar("SomeSignal", bound=Signal)
 
 
-class Channels:
-    """Where the catalogue's items stand among the intents."""
-
-    def __init__(self, model: Model, size: int, signals: Sequence[Signal]) -> None:
-        tables = self._tables = model.tables
-        nobody = Newcomers(np.zeros(0, int), tables.phi[:0], tables.likeness[:0])
-        self._new = next(filter(None, (signal.newcomers for signal in signals)), nobody)
-        self.intents: Ints = np.full(size, -1, np.int16)  # Each item's main channel, if it has one.
-        self.intents[: len(tables.phi)] = model.item_intents
-        self.intents[self._new.positions] = self._new.phi.argmax(axis=1)
-
-    @cached_property
-    def members(self) -> list[Ints]:
-        """Each channel's own items."""
-        return [np.flatnonzero(self.intents == channel) for channel in range(self._tables.phi.shape[1])]
-
-    def phi(self, item: int) -> Floats:
-        """[K], of an item that has an intent."""
-        return self._row(item, self._tables.phi, self._new.phi)
-
-    def nearness(self, channel: int) -> Floats:
-        """Every item's φ in one channel."""
-        return self._spread(self._tables.phi[:, channel], self._new.phi[:, channel])
-
-    def similarities(self, items: Sequence[int]) -> Floats:
-        """How alike [items, catalogue] every item is to each of the given ones, up to 1."""
-        return self.similarities_to(self.likeness(items))
-
-    def likeness(self, items: Sequence[int]) -> Floats:
-        """[items, K + d], of items that have an intent."""
-        return np.array([self._row(item, self._tables.likeness, self._new.likeness) for item in items])
-
-    def similarities_to(self, vectors: Floats) -> Floats:
-        vectors = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
-        return self._spread(vectors @ self._tables.likeness.T, vectors @ self._new.likeness.T)
-
-    def _row(self, item: int, table: Floats, estimates: Floats) -> Floats:
-        return np.asarray(table[item] if item < len(table) else estimates[self._new.positions == item][0])
-
-    def _spread(self, own: Floats, new: Floats) -> Floats:
-        """Values over the whole catalogue. Items with no intent get the lowest."""
-        if own.shape[-1] == len(self.intents):
-            return own
-        values = np.empty((*own.shape[:-1], len(self.intents)), np.float32)
-        values[..., own.shape[-1] :] = own.min(axis=-1, keepdims=True)
-        values[..., : own.shape[-1]], values[..., self._new.positions] = own, new
-        return values
+class Indexes(NamedTuple):
+    guides: Floats  # [priors, 3] the blends' shares in each prior of `personal`
+    personal: Index
+    alike: Index
 
 
 @dataclass(frozen=True)
@@ -74,17 +36,36 @@ class Scene:
     signals: Sequence[Signal]
     clock: Clock
     channels: Channels
+    indexes: Indexes | None = None  # Without them, every item is scored.
 
     def met(self, size: int, changed: Mapping[int, Item]) -> Self:
         """For a catalogue of this size, in which these items outside the model have changed."""
         signals = [signal.met(self.model, size, changed) for signal in self.signals]
-        return replace(self, signals=signals, channels=Channels(self.model, size, signals))
+        if all(new is old for new, old in zip(signals, self.signals, strict=True)) and size == self.size:
+            return self
+        return type(self)(self.model, signals, self.clock, Channels(self.model, size, signals))
 
     def heard(self, marks: Marks) -> Self:
         """After this news, which is in the order of its arrival."""
         clock = self.clock.after(marks.times[marks.signs > 0])
         signals = [signal.heard(self.model, marks, self.clock, clock) for signal in self.signals]
-        return replace(self, signals=signals, clock=clock)
+        return type(self)(self.model, signals, clock, self.channels)
+
+    def warmed(self) -> Self:
+        """Ready to serve: a large catalogue gets its indexes, which takes a while."""
+        if self.indexes or self.size < index.LARGE:
+            return self
+        model, channels = self.model, self.channels
+        most, least = model.trust(np.array([0.0, np.inf])) if model.scoring.absences else (0, 0)
+        known = [(1 - trust, trust, 0) for trust in sorted({least, (least + most) / 2, most})]
+        guides = np.array([*known, (0, 0, 1)], np.float32)
+        parts = self._parts(Batch(self, [model.stranger] * len(guides), [None] * len(guides)), guides)
+        priors = Sum([part for part in parts if isinstance(part, Common)], len(guides), self.size).of_all()
+        personal = Index(model.cells_by_v, channels, self.unfamiliar, [*priors])
+        alike = Index(model.cells_by_likeness, channels, channels.unplaced, [self.popular])
+        warm = replace(self, indexes=Indexes(guides, personal, alike))
+        vars(warm).update(popular=self.popular, unfamiliar=self.unfamiliar)
+        return warm
 
     @property
     def size(self) -> int:
@@ -97,42 +78,39 @@ class Scene:
     def _by_kind(self) -> dict[type[Signal], Signal]:
         return {type(signal): signal for signal in self.signals}
 
-    def weights(self, profiles: Sequence[Profile]) -> list[tuple[Signal, Floats]]:
-        """The signals that count for these users, each with every user's weights of its terms."""
-        blends, shares = self.model.blends, np.zeros((len(profiles), 3), np.float32)
-        seen = np.array([profile.seen for profile in profiles], float)
-        shares[:, 2] = strangers = np.isnan(seen)
-        if self.model.scoring.absences:
-            shares[:, 1] = self.model.trust(self.clock.ages(np.nan_to_num(seen))) * ~strangers
-        shares[:, 0] = 1 - shares[:, 1] - shares[:, 2]
-        weights = shares @ blends.weights
-        return [(self.signals[number], weights[:, terms]) for number, terms in blends.parts]
+    def personal(self, profiles: Sequence[Profile], steering: Sequence[Weights | None]) -> Sequence[Scores]:
+        """Each user's scores, under the given intents or their own. The scorer behind every list."""
+        if not self.indexes:
+            return [Dense(row, self.channels) for row in self.scores(profiles, steering)]
+        batch = Batch(self, profiles, steering)
+        guides = np.abs(batch.shares[:, None] - self.indexes.guides).sum(axis=2).argmin(axis=1)
+        return self.indexes.personal.searches(self._sum(batch), guides.tolist(), [1.0] * len(profiles))
+
+    def alike(self, directions: Floats, pulls: Sequence[float]) -> Sequence[Scores]:
+        """`Channels.alike`. A search proposes items as if so much of their `popular` score were added."""
+        scores = self.channels.alike(directions)
+        if self.indexes:
+            return self.indexes.alike.searches(scores, [0] * len(pulls), pulls)
+        return [Dense(row, self.channels) for row in scores.of_all()]
 
     def scores(self, profiles: Sequence[Profile], steering: Sequence[Weights | None]) -> Floats:
-        """[users, catalogue], under the given intents or each user's own. The scorer behind every list."""
-        batch, scores = Batch(self, profiles, steering), np.zeros((len(profiles), self.size), np.float32)
-        for signal, weights in self.weights(profiles):
-            signal.temper(scores, batch)
-            signal.add_scores(scores, batch, weights)
-        if self.unfamiliar is not None:
-            first = len(self.model.item_ids)
-            np.copyto(scores[:, first:], scores.min(axis=1, keepdims=True), where=self.unfamiliar)
-        return scores
+        """`personal`, of every item [users, catalogue]."""
+        return self._sum(Batch(self, profiles, steering)).of_all()
+
+    def weights(self, shares: Floats) -> list[tuple[Signal, Floats]]:
+        """The signals that count, each with the weights of its terms under these shares of the blends."""
+        weights = shares @ self.model.blends.weights
+        return [(self.signals[number], weights[:, terms]) for number, terms in self.model.blends.parts]
 
     def terms(self, signals: Sequence[Signal], profile: Profile, steering: Weights | None = None) -> Floats:
         """One user's terms [terms, catalogue]. Scores are linear, so unit weights give them."""
-        scores, first = np.zeros((sum(len(signal.terms) for signal in signals), self.size), np.float32), 0
+        units = [(signal, np.eye(len(signal.terms), dtype=np.float32)) for signal in signals]
+        return np.concatenate([each.of_all() for each in self._apart(units, profile, steering)])
 
-        def repeated(count: int) -> Batch:
-            return Batch(self, [profile] * count, [steering] * count)
-
-        for signal in signals:
-            count = len(signal.terms)
-            if first:
-                signal.temper(scores[:first], repeated(first))
-            signal.add_scores(scores[first : first + count], repeated(count), np.eye(count, dtype=np.float32))
-            first += count
-        return scores
+    def contributions(self, batch: Batch, items: Ints) -> Floats:
+        """What each signal of `weights` gives a lone user's sorted items [signals, items]."""
+        sums = self._apart(self.weights(batch.shares), batch.profiles[0], batch.steering[0])
+        return np.array([each.of(0, items) for each in sums])
 
     def knows(self, item: int) -> bool:
         first = len(self.model.item_ids)
@@ -154,3 +132,26 @@ class Scene:
         if self.model.scoring.strangers:
             return np.asarray(self.scores([self.model.stranger], [None])[0])
         return np.pad(np.log1p(self.model.tables.likes), (0, self.size - len(self.model.item_ids)))
+
+    def _sum(self, batch: Batch) -> Sum:
+        return Sum(self._parts(batch, batch.shares), len(batch.profiles), self.size, self.unfamiliar)
+
+    def _parts(self, batch: Batch, shares: Floats) -> list[Part]:
+        parts: list[Part] = []
+        for signal, weights in self.weights(shares):
+            parts += signal.tempering(batch, parts)
+            parts += signal.parts(batch, weights) if weights.any() else ()
+        return parts
+
+    def _apart(
+        self, weighted: Sequence[tuple[Signal, Floats]], profile: Profile, steering: Weights | None
+    ) -> list[Sum]:
+        """For each signal, one user's scores under each row of its weights."""
+        counts = {len(weights) for _, weights in weighted}
+        batches, sums = {n: Batch(self, [profile] * n, [steering] * n) for n in counts}, []
+        for number, (signal, weights) in enumerate(weighted):
+            parts = [*signal.parts(batch := batches[len(weights)], weights)]
+            for later, _ in weighted[number + 1 :]:
+                parts += later.tempering(batch, parts)
+            sums.append(Sum(parts, len(weights), self.size))
+        return sums

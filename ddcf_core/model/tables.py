@@ -16,9 +16,12 @@ from ddcf_core.records.clock import Clock
 from ddcf_core.records.histories import Histories, recency
 from ddcf_core.records.interests import Kind
 from ddcf_core.records.scale import Scale
+from ddcf_core.scores.index import Cells
+from ddcf_core.scores.parts import Table
 
 if TYPE_CHECKING:
-    from ddcf_core.model.scene import Channels, Scene
+    from ddcf_core.model.channels import Channels
+    from ddcf_core.model.scene import Scene
     from ddcf_core.profiles import Profile
     from ddcf_core.signals.base import Signal
 
@@ -106,14 +109,6 @@ class Together(NamedTuple):
     strengths: Floats
 
 
-class Typical(NamedTuple):
-    """The mean item, which stands in for any outside the model."""
-
-    v: Floats
-    bias: float
-    standing: Floats
-
-
 @dataclass(frozen=True)
 class Model:
     manifest: Manifest
@@ -121,9 +116,7 @@ class Model:
     item_ids: Sequence[str]
     tables: Tables
     signals: Sequence["Signal"]
-    outside_ids: Sequence[
-        str
-    ] = ()  # Items that only some signals know. Their positions follow the model's own.
+    outside_ids: Sequence[str] = ()  # Only some signals know them. Their positions follow the model's own.
     together: Together | None = None
 
     def described(self, **fields: object) -> Self:
@@ -226,7 +219,7 @@ class Model:
 
     @cached_property
     def _opening(self) -> tuple[list["Signal"], "Channels"]:
-        from ddcf_core.model.scene import Channels
+        from ddcf_core.model.channels import Channels
 
         signals = [signal.met(self, self.size, {}) for signal in self.signals]
         return signals, Channels(self, self.size, signals)
@@ -239,19 +232,33 @@ class Model:
         return fold_in(self, [History((), ())])[0]
 
     @cached_property
-    def typical(self) -> Typical:
-        return Typical(
-            self.tables.v.mean(axis=0),
-            float(self.tables.bias.mean()),
-            self.standing.mean(axis=1, keepdims=True),
-        )
+    def v(self) -> Table:
+        """The mean item stands in for any outside the model, as it does in the next two."""
+        return Table(self.tables.v, typical_rest=True)
+
+    @cached_property
+    def bias(self) -> Table:
+        return Table(self.tables.bias[:, None], typical_rest=True)
+
+    @cached_property
+    def standing(self) -> Table:
+        """Each item's log count, and its share of likes, drawn to a half while ratings are few."""
+        counts, likes = self.tables.counts, self.tables.likes
+        return Table(np.array([np.log1p(counts), (likes + 2.5) / (counts + 5)]).T, typical_rest=True)
+
+    @cached_property
+    def likeness(self) -> Table:
+        return Table(self.tables.likeness)
+
+    @cached_property
+    def cells_by_v(self) -> Cells:
+        return Cells(self.v)
+
+    @cached_property
+    def cells_by_likeness(self) -> Cells:
+        return Cells(self.likeness)
 
     @cached_property
     def shares(self) -> Floats:
         """Each channel's share of all users' intents."""
         return np.asarray(self.tables.gamma.mean(axis=0, dtype=np.float64))
-
-    @cached_property
-    def standing(self) -> Floats:
-        """[2, M]: each item's log count, and its share of likes, drawn to a half while ratings are few."""
-        return np.array([np.log1p(self.tables.counts), (self.tables.likes + 2.5) / (self.tables.counts + 5)])

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.clock import Clock
-from ddcf_core.records.histories import Histories
+from ddcf_core.records.histories import Histories, starts_of
 from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.records.items import Item
+from ddcf_core.scores.parts import Part, Table
 
 if TYPE_CHECKING:
     from ddcf_core.model.scene import Scene
@@ -50,7 +51,12 @@ class Newcomers(NamedTuple):
 
     positions: Ints
     phi: Floats  # [newcomers, K]
-    likeness: Floats  # [newcomers, K + d], as in the model's tables
+    likeness: Table  # [newcomers, K + d], as in the model's tables
+
+
+def joined(rows: Sequence[Any]) -> tuple[Ints, Any]:
+    """Arrays end to end, after where each starts."""
+    return starts_of([*map(len, rows)]), np.concatenate(rows)
 
 
 @dataclass
@@ -64,6 +70,31 @@ class Batch:
     @property
     def model(self) -> Model:
         return self.scene.model
+
+    @cached_property
+    def seen(self) -> Floats:
+        """When each was last here; NaN for a stranger."""
+        return np.array([profile.seen for profile in self.profiles], float)
+
+    @cached_property
+    def absences(self) -> Floats:
+        """The days since then."""
+        return self.scene.clock.ages(np.fmax(self.seen, 0))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """[users, 3]: of the first, the replayed and the strangers' blend."""
+        strangers = np.isnan(self.seen)
+        trust = self.model.trust(self.absences) * ~strangers if self.model.scoring.absences else 0 * strangers
+        return np.array([1 - trust - strangers, trust, strangers], np.float32).T
+
+    @cached_property
+    def items(self) -> tuple[Ints, Ints]:
+        """Everyone's interests among the model's items, as sparse rows."""
+        return joined([profile.rated.items for profile in self.profiles])
+
+    def notes(self, name: str) -> list[Floats]:
+        return [profile.notes[name] for profile in self.profiles]
 
     @cached_property
     def contacts(self) -> tuple[Ints, Contacts]:
@@ -98,12 +129,12 @@ class Signal(ABC):
         return None
 
     @abstractmethod
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        """Add the terms to the scores [users, catalogue], with each user's weights [users, terms]."""
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        """What the terms add to the scores, with each user's weights [users, terms]."""
 
-    def temper(self, scores: Floats, batch: Batch) -> None:
-        """Scale some of the scores that the signals before this one gave."""
-        return
+    def tempering(self, batch: Batch, before: Sequence[Part]) -> Sequence[Part]:
+        """Parts that scale some of the scores that the signals before this one gave."""
+        return ()
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats | float:
         """How far a lone user's listed items fall without each tried item of theirs [tried, listed]."""

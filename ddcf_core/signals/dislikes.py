@@ -1,6 +1,6 @@
 """What is most like an item that a user has just turned down gives way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,8 @@ from ddcf_core.model.kernels import top
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.scale import LOW_SHARE, liking
-from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.scores.parts import Boost, Part
+from ddcf_core.signals.base import Batch, Signal, Term, joined
 
 NEAREST = 12
 HALF_LIFE = 20  # Later interests, after which a rejection counts half.
@@ -46,7 +47,8 @@ class Dislikes(Signal):
             notes[user] = np.dstack(np.broadcast_arrays(nearest, force[own, None])).astype(np.float32).ravel()
         return notes
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        for row, profile in enumerate(batch.profiles):
-            if len(note := profile.notes[self.name]):
-                np.subtract.at(scores[row], note[::2].astype(int), weights[row] * note[1::2])
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        starts, pairs = joined(batch.notes(self.name))
+        if len(pairs):
+            users = np.repeat(np.arange(len(weights)), np.diff(starts) // 2)
+            yield Boost(users, pairs[::2].astype(np.int32), -weights[users, 0] * pairs[1::2])

@@ -1,6 +1,6 @@
 """Item → item links, which hold what a low-rank model misses, such as a film's sequel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model.kernels import add_links, link_score
 from ddcf_core.model.tables import Model
-from ddcf_core.profiles import Profile
 from ddcf_core.records.histories import Histories, entries_of, split_rows
 from ddcf_core.records.scale import liking
-from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.scores.kernels import link_score
+from ddcf_core.scores.parts import BY_SUM, Linked, LinkRows, Part
+from ddcf_core.signals.base import Batch, Signal, Term, joined
 
 
 @dataclass(frozen=True)
@@ -25,32 +25,28 @@ class Links(Signal):
     strengths: Floats
 
     @cached_property
-    def reach(self) -> int:
-        """On a large catalogue, links may reach only the most rated items."""
-        return int(self.targets.max(initial=-1)) + 1
+    def rows(self) -> LinkRows:
+        return LinkRows.of(self.starts, self.targets, self.strengths)
 
-    def gains(self, profile: Profile, weights: Sequence[float]) -> tuple[float, float]:
-        """The factors of the links' sum and of their peak."""
-        return weights[0], 0.0
+    def gains(self, batch: Batch, weights: Floats) -> Floats:
+        """[users, 2]: the factors of the links' sum and of their peak."""
+        return weights * BY_SUM
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        links = self.starts, self.targets, self.strengths
-        for row, profile, own in zip(scores[:, : self.reach], batch.profiles, weights.tolist(), strict=True):
-            add_links(row, profile.items, profile.notes[self.name], *links, *self.gains(profile, own))
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        yield Linked(batch.items, joined(batch.notes(self.name)), self.rows, self.gains(batch, weights))
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         [profile] = batch.profiles
         sources = profile.notes[self.name]
         starts, entries = entries_of(self.starts, profile.items[: len(sources)])
-        columns = np.full(batch.scene.size, -1)
-        columns[listed] = np.arange(len(listed))
-        hits = np.flatnonzero(columns[self.targets[entries]] >= 0)
-        source, column = np.searchsorted(starts, hits, "right") - 1, columns[self.targets[entries[hits]]]
+        hits, order = np.flatnonzero(np.isin(self.targets[entries], listed)), np.argsort(listed)
+        source = np.searchsorted(starts, hits, "right") - 1
+        column = order[listed.searchsorted(self.targets[entries[hits]], sorter=order)]
         evidence = (sources[source] * self.strengths[entries[hits]]).astype(np.float64)
         sums, squares = (np.bincount(column, evidence**power, len(listed))[column] for power in (1, 2))
         rows = np.full(len(profile.items), len(tried))  # Ratings that are not tried land in a spare row.
         rows[tried] = np.arange(len(tried))
-        gains, lifts = self.gains(profile, weights.tolist()), np.zeros((len(tried) + 1, len(listed)))
+        [gains], lifts = self.gains(batch, weights[None]).tolist(), np.zeros((len(tried) + 1, len(listed)))
         whole, without = (sums, squares), (sums - evidence, (squares - evidence**2).clip(0))
         lifts[rows[source], column] = link_score(*whole, *gains) - link_score(*without, *gains)
         return lifts[:-1]
@@ -65,8 +61,10 @@ class Neighbours(Links):
     def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
         return split_rows(liking(histories.strengths) * model.recencies(histories), histories.starts)
 
-    def gains(self, profile: Profile, weights: Sequence[float]) -> tuple[float, float]:
-        return weights[0] / profile.rated.norm**0.5, weights[1]
+    def gains(self, batch: Batch, weights: Floats) -> Floats:
+        gains = np.array(weights, order="C")
+        gains[:, 0] /= [profile.rated.norm**0.5 for profile in batch.profiles]
+        return gains
 
 
 class Sequels(Links):

@@ -1,8 +1,10 @@
 """What is the same for everyone."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 from ddcf_core.arrays import Floats
+from ddcf_core.scores.parts import Common, Part
 from ddcf_core.signals.base import Batch, Signal, Term
 
 
@@ -15,8 +17,5 @@ class Popularity(Signal):
         "approval": Term(0.0, least=None, strangers=0.0, spread=0.1),
     }
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        standing = batch.model.standing
-        scores[:, : standing.shape[1]] += weights @ standing
-        if scores.shape[1] > standing.shape[1]:
-            scores[:, standing.shape[1] :] += weights @ batch.model.typical.standing
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        yield Common(weights, batch.model.standing)

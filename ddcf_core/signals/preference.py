@@ -1,6 +1,6 @@
 """DDCF's own score (Equation 10), which steering acts on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from ddcf_core.arrays import Floats, Ints, rows_of
 from ddcf_core.model.encoders import activate, carried, embed, tailor
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories
+from ddcf_core.scores.parts import Common, Part, Product
 from ddcf_core.signals.base import Batch, Signal, Term
 
 
@@ -21,14 +22,9 @@ class Preference(Signal):
     def note(self, model: Model, histories: Histories) -> Sequence[Floats] | None:
         return list(carried(model, histories)) if model.scoring.carry else None
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        tables, users = batch.model.tables, weights * _embeddings(batch)
-        own, outside = scores[:, : len(tables.v)], scores[:, len(tables.v) :]
-        own += users @ tables.v.T
-        own += weights * tables.bias
-        if outside.size:
-            v, bias, _ = batch.model.typical
-            outside += (users @ v)[:, None] + weights * bias
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        yield Product(weights * _embeddings(batch), batch.model.v)
+        yield Common(weights, batch.model.bias)
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         """With γ and the norms held fixed."""
@@ -58,5 +54,5 @@ def _embeddings(batch: Batch) -> Floats:
         blended[list(rows)] = 0
         blended += mixing @ embed(model, [profiles[row].rated for row in rows], channels)
     if model.scoring.carry:
-        blended += [profile.notes[Preference.name] for profile in profiles]
+        blended += batch.notes(Preference.name)
     return blended

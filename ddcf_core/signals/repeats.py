@@ -1,5 +1,6 @@
 """How often and how lately a user took an item, against how its takers usually come back."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,6 +10,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.records.clock import DAY
 from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.scores.parts import Boost, Part, Shrunk
 from ddcf_core.signals.base import Batch, Signal, Term
 
 LEAST_RATE = 0.1  # An item may come back by default if this share of its takers take it again.
@@ -44,12 +46,11 @@ class Repeats(Signal):
         """For each item, the firmest bond under which it is still listed by default."""
         return np.where(self.rates >= LEAST_RATE, Bond.BOUGHT, Bond.SHOWN).astype(np.uint32)
 
-    def temper(self, scores: Floats, batch: Batch) -> None:
+    def tempering(self, batch: Batch, before: Sequence[Part]) -> Sequence[Part]:
         rows, had = batch.had
-        if len(rows):
-            scores[rows, had.items] = KEPT * scores[rows, had.items] + (1 - KEPT) * scores.mean(axis=1)[rows]
+        return [Shrunk(rows, had.items, KEPT, [*before], batch.scene.size)] if len(rows) else ()
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
         rows, (items, bonds, days, firsts, lasts, *_) = batch.had
         since = batch.scene.clock.ages(lasts).astype(np.float32)
         span, takes = (lasts - firsts).astype(np.float32) / DAY, days.astype(np.float32)
@@ -65,7 +66,7 @@ class Repeats(Signal):
             np.abs(np.log((since + 1) / (interval + 1))),
             np.log(np.bincount(rows)[rows], dtype=np.float32),  # how many items the user has had
         ]
-        scores[rows, items] += np.einsum("tp,pt->p", features, weights[rows])
+        yield Boost(rows, items, np.einsum("tp,pt->p", features, weights[rows]))
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
         own = Contacts(*batch.profiles[0].contacts)

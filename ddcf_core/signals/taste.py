@@ -1,7 +1,8 @@
 """How far above their own mean a user would rate an item."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from ddcf_core.arrays import Floats, Ints, rows_of
 from ddcf_core.model.kernels import weighted_sums
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories
+from ddcf_core.scores.parts import Part, Product, Table
 from ddcf_core.signals.base import Batch, Signal, Term
 
 
@@ -23,9 +25,12 @@ class Taste(Signal):
     def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
         return list(weighted_sums(histories.starts, histories.items, _inputs(model, histories), self.factors))
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        users = np.array([profile.notes[self.name] for profile in batch.profiles])
-        scores[:, : len(self.factors)] += (weights * users) @ self.factors.T
+    @cached_property
+    def _table(self) -> Table:
+        return Table(self.factors)
+
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        yield Product(weights * np.array(batch.notes(self.name)), self._table)
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         history = batch.profiles[0].rated.as_histories()

@@ -1,6 +1,6 @@
 """What an item's text says of it, while the model has no ratings of it to learn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -14,13 +14,13 @@ from ddcf_core.records.histories import starts_of
 from ddcf_core.records.interests import Contacts
 from ddcf_core.records.items import Item
 from ddcf_core.records.scale import liking
-from ddcf_core.signals.base import Batch, Newcomers, Signal, Term
-from ddcf_core.text.kernels import closeness
-from ddcf_core.text.reader import MOST_TAUGHT, Estimates, Reader
+from ddcf_core.scores.parts import BY_SUM, Common, Linked, LinkRows, Part, Product, Sum, Table
+from ddcf_core.signals.base import Batch, Newcomers, Signal, Term, joined
+from ddcf_core.text.reader import Estimates, Reader
 from ddcf_core.text.sentences import TextModel
 from ddcf_core.text.words import Wording
 
-MOST_READ = 50_000  # Of the items outside the model, only the latest are read. Each costs every request time.
+MOST_READ = 50_000  # Of the items outside the model, only the latest are read, which bounds the memory.
 UNPROVEN = 2.0  # A guess has to be this much better than a typical item to count for anything.
 LEAST_KIN = 0.1  # New items get a say in a history once they are this share of it.
 
@@ -59,7 +59,7 @@ class Text(Signal, Reader):
         places = np.fromiter(texts, int)
         kept = np.flatnonzero((self.positions >= oldest) & ~np.isin(self.positions, places))
         if not texts and len(kept) == len(self.positions):
-            return replace(self, checksums=checksums)
+            return self if len(checksums) == len(self.checksums) else replace(self, checksums=checksums)
         checksums[places - first] = [text.checksum for text in texts.values()]
         telling, estimates = self.read(model, [*texts.values()])
         positions = np.append(self.positions, places)
@@ -71,23 +71,29 @@ class Text(Signal, Reader):
         }
         return replace(self, checksums=checksums, positions=positions[rows], **columns)
 
-    @property
+    @cached_property
     def newcomers(self) -> Newcomers:
-        return Newcomers(self.positions, self.phi, self.likeness)
+        return Newcomers(self.positions, self.phi, Table(self.likeness, self.positions))
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
         if not len(self.positions):
             return
-        (by_preference, by_closeness), known = self.mix.tolist(), batch.model.tables.likeness
-        new = by_preference * preference(batch.profiles, self.preferences) - UNPROVEN
-        new += by_closeness * closeness_to(batch.profiles, self.nearest, self.shares)
-        new *= weights[:, :1]
+        (vectors, biases, links), text = self._tables, weights[:, :1]
+        users = np.zeros((len(weights), self.preferences.shape[1]), np.float32)
+        users[:, :-1] = [profile.blended for profile in batch.profiles]
+        yield Product(text * self.mix[0] * users, vectors)
+        yield Common(text, biases)
+        yield closeness(batch.profiles, links, text * self.mix[1])
         rows, contacts = batch.contacts
-        for row in np.unique(rows[contacts.items >= self.positions[0]]).tolist():
-            if (kin := weights[row, 1]) and (direction := self._direction(batch.profiles[row])) is not None:
-                scores[row, : len(known)] += known @ (kin * direction)
-                new[row] += self.likeness @ (kin * direction)
-        scores[:, self._places] += new
+        directions = {
+            row: weights[row, 1] * direction
+            for row in {*rows[contacts.items >= self.positions[0]].tolist()}
+            if weights[row, 1] and (direction := self._direction(batch.profiles[row])) is not None
+        }
+        if directions:
+            kin = np.zeros((len(weights), self.likeness.shape[1]), np.float32)
+            kin[[*directions]] = [*directions.values()]
+            yield from batch.scene.channels.alike(kin).parts
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         """Through closeness alone."""
@@ -113,10 +119,10 @@ class Text(Signal, Reader):
         return replace(self, text_model=TextModel(self.network, self.tokenizer).loaded())
 
     @cached_property
-    def _places(self) -> Ints | slice:
-        """The positions, as a slice if they have no gaps, which is quicker."""
-        first, last = self.positions[[0, -1]].tolist()
-        return slice(first, last + 1) if last - first + 1 == len(self.positions) else self.positions
+    def _tables(self) -> tuple[Table, Table, LinkRows]:
+        biases = self.mix[0] * self.preferences[:, -1:] - UNPROVEN
+        links = _links(self.nearest, self.shares, self.positions)
+        return Table(self.preferences, self.positions), Table(biases, self.positions), links
 
     def _rows(self, items: Ints) -> Ints:
         """The rows of those items that have one."""
@@ -140,10 +146,24 @@ def preference(profiles: Sequence[Profile], preferences: Floats) -> Floats:
     return np.array([profile.blended for profile in profiles]) @ preferences[:, :-1].T + preferences[:, -1]
 
 
+def closeness(profiles: Sequence[Profile], links: LinkRows, gains: Floats) -> Linked:
+    """The root of how much of each text is stood in for by items that the user liked."""
+    starts, items = joined([profile.rated.items for profile in profiles])
+    strengths = np.concatenate([profile.rated.strengths for profile in profiles])
+    return Linked((starts, items), (starts, liking(strengths)), links, gains * BY_SUM)
+
+
 def closeness_to(profiles: Sequence[Profile], nearest: Ints, shares: Floats) -> Floats:
-    """How much of each text [users, texts] is stood in for by items that the user liked."""
-    items, strengths = (
-        np.concatenate(column) for column in zip(*(p.rated[:2] for p in profiles), strict=True)
+    """[users, texts], for texts that have no position."""
+    part = closeness(
+        profiles, _links(nearest, shares, np.arange(len(nearest))), np.ones((len(profiles), 1), np.float32)
     )
-    starts = starts_of([len(profile.rated.items) for profile in profiles])
-    return closeness(starts, items, liking(strengths), nearest, shares, MOST_TAUGHT)
+    return Sum([part], len(profiles), len(nearest)).of_all()
+
+
+def _links(nearest: Ints, shares: Floats, positions: Ints) -> LinkRows:
+    """From each of the model's items to the texts that it stands in for."""
+    texts, places = np.nonzero(shares)
+    order = np.argsort(sources := nearest[texts, places], kind="stable")
+    targets = positions[texts[order]].astype(np.int32)
+    return LinkRows.of(starts_of(np.bincount(sources)), targets, shares[texts, places][order])

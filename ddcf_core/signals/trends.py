@@ -1,6 +1,6 @@
 """What everyone is taking now. A person counts once for an item, at the time that they last took it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -11,6 +11,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Model
 from ddcf_core.records.clock import Clock
 from ddcf_core.records.items import Item
+from ddcf_core.scores.parts import Common, Part, Step, Table
 from ddcf_core.signals.base import Batch, Marks, Signal, Term
 
 HALF_LIVES = {
@@ -87,8 +88,8 @@ class Trends(Signal):
         return replace(self, counts=counts, debuts=debuts, clock=now)
 
     @cached_property
-    def features(self) -> Floats:
-        """The terms that are the same for everyone [terms, catalogue]."""
+    def features(self) -> Table:
+        """The terms that are the same for everyone."""
         assert self.clock
         counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
         ages = self.clock.ages(self.debuts).astype(np.float32)
@@ -103,7 +104,7 @@ class Trends(Signal):
             np.exp2(-ages.clip(0, 30)) * self._launched,
             touched & (np.arange(len(ages)) >= len(self.learned)),
         )
-        return np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32)
+        return Table(np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32).T)
 
     @cached_property
     def heat(self) -> Floats:
@@ -120,13 +121,17 @@ class Trends(Signal):
     def familiar(self) -> Ints:
         return len(self.learned) + np.flatnonzero(self.debuts[len(self.learned) :] != NEVER)
 
-    def add_scores(self, scores: Floats, batch: Batch, weights: Floats) -> None:
-        shared, missed, latest = weights[:, :-2].copy(), weights[:, -2:-1], weights[:, -1:]
-        if weights[:, -2:].any():
-            seen = np.array([[profile.seen] for profile in batch.profiles], float)
-            shared[:, :2] += latest * np.exp2(-batch.scene.clock.ages(np.nan_to_num(seen)) / JUST_HERE)
-            scores += missed * ((self.debuts > seen) & self._launched)
-        scores += shared @ self.features
+    @cached_property
+    def _launches(self) -> Floats:
+        return np.where(self._launched, self.debuts, NEVER)
+
+    def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
+        shared, missed, latest = weights[:, :-2].copy(), weights[:, -2], weights[:, -1]
+        if latest.any():
+            shared[:, :2] += (latest * np.exp2(-batch.absences / JUST_HERE))[:, None]
+        yield Common(shared, self.features)
+        if missed.any():
+            yield Step(missed.copy(), batch.seen, self._launches)
 
     def reason(self, batch: Batch, item: int, source: str | None, deed: str) -> str | None:
         return None if self.debuts[item] == NEVER else "trending"

@@ -1,12 +1,11 @@
-"""The inner loops of the text signal. Their short rows have one width, and are padded with zeros."""
+"""The inner loop of reading a text. Its short rows have one width, and are padded with zeros."""
 
 import numpy as np
 from numba import types
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, STARTS, kernel, top
+from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel, top
 
-ROWS = types.Array(types.int32, 2, "C", readonly=True)
 SEARCHED = 32  # A long text is searched for by its weightiest words.
 
 
@@ -38,22 +37,3 @@ def likest(
         for place, best in enumerate(top(totals, totals > 0, width)):
             found[row, place], cosines[row, place] = met[best], totals[best]
     return found, cosines
-
-
-@kernel(STARTS, INDICES, FLOATS, ROWS, MATRIX, types.int64)
-def closeness(starts: Ints, items: Ints, likings: Floats, nearest: Ints, shares: Floats, size: int) -> Floats:
-    """For each user, √Σ share · liking over each row of nearest items, which are among the first `size`."""
-    liked, found = np.zeros(size, np.float32), np.empty((len(starts) - 1, len(nearest)), np.float32)
-    for user in range(len(found)):
-        entries = range(starts[user], starts[user + 1])
-        for entry in entries:
-            if items[entry] < size:
-                liked[items[entry]] = likings[entry]
-        for row in range(len(nearest)):
-            total = np.float32(0)
-            for place in range(nearest.shape[1]):
-                total += shares[row, place] * liked[np.uint32(nearest[row, place])]
-            found[user, row] = np.sqrt(total)
-        for entry in entries:
-            liked[min(items[entry], size - 1)] = 0
-    return found

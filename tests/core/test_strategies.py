@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from ddcf_core.errors import InputError
 from ddcf_core.lists.query import Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.lists.reasons import reasons
 from ddcf_core.lists.steering import check_weights
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
+from ddcf_core.scores.orders import best
 from ddcf_core.strategies import recommend
 from tests.support.models import history_of, planted, scores
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.lists.query import Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Blend, Model
+from ddcf_core.scores.orders import best
 from ddcf_core.signals.trends import HALF_LIVES
 from training.blend.softmax import ABSENT, Choices, fitted, terms_of
 from training.evaluation.judging import judge

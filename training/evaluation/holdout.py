@@ -9,12 +9,12 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.lists.query import Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, profiles_of
 from ddcf_core.recommender import Ask, Plan, Recommender
 from ddcf_core.records.histories import Histories
+from ddcf_core.scores.orders import best
 from training.dataset import VALIDATION_USERS, Dataset
 from training.evaluation.metrics import padded, ranking_metrics
 

@@ -10,9 +10,9 @@ import numpy as np
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.lists.asks import Repeating
 from ddcf_core.lists.query import Query
-from ddcf_core.lists.ranking import best
 from ddcf_core.model.tables import Model
 from ddcf_core.recommender import Ask, Plan, Recommender
+from ddcf_core.scores.orders import best
 from training.evaluation.metrics import ndcg_of
 from training.evaluation.peers import Peers
 from training.evaluation.replay import Replay

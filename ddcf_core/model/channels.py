@@ -1,0 +1,70 @@
+"""Where the catalogue's items stand among the intents, and how alike they are."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.model.tables import Model
+from ddcf_core.scores.parts import Product, Sum, Table
+from ddcf_core.signals.base import Newcomers, Signal
+
+
+class Channels:
+    def __init__(self, model: Model, size: int, signals: Sequence[Signal]) -> None:
+        tables = self._tables = model.tables
+        nobody = Newcomers(np.zeros(0, int), tables.phi[:0], Table(tables.likeness[:0]))
+        self.newcomers = next(filter(None, (signal.newcomers for signal in signals)), nobody)
+        self._likenesses = [table for table in (model.likeness, self.newcomers.likeness) if len(table.rows)]
+        self.intents: Ints = np.full(size, -1, np.int16)  # Each item's main channel, if it has one.
+        self.intents[: len(tables.phi)] = model.item_intents
+        self.intents[self.newcomers.positions] = self.newcomers.phi.argmax(axis=1)
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        """Each channel's own items."""
+        bounds = np.cumsum(np.bincount(self.intents + 1, minlength=self._tables.phi.shape[1] + 1))
+        return [*np.split(np.argsort(self.intents, kind="stable"), bounds[:-1])[1:]]
+
+    @cached_property
+    def unplaced(self) -> Mask | None:
+        """Of the items outside the model, those with no intent."""
+        unplaced = self.intents[len(self._tables.phi) :] < 0
+        return unplaced if unplaced.any() else None
+
+    def phi(self, item: int) -> Floats:
+        """[K], of an item that has an intent."""
+        return self._row(item, self._tables.phi, self.newcomers.phi)
+
+    def nearness(self, channel: int, items: Ints) -> Floats:
+        """φ in one channel, of sorted items that have an intent."""
+        known, new = np.split(items, [items.searchsorted(len(self._tables.phi))])
+        rows = self.newcomers.positions.searchsorted(new)
+        return np.append(self._tables.phi[known, channel], self.newcomers.phi[rows, channel])
+
+    def direction(self, items: Sequence[int]) -> Floats:
+        """[K + d]: the mean of the unit likenesses of some items that have an intent. Zero for none."""
+        total = np.zeros(self._tables.likeness.shape[1], np.float32)
+        for item in items:
+            row = self.likeness(item)
+            total += row / (len(items) * (float(row @ row) ** 0.5 + 1e-12))
+        return total
+
+    def likeness(self, item: int) -> Floats:
+        return self._row(item, self._tables.likeness, self.newcomers.likeness.rows)
+
+    def alike(self, directions: Floats) -> Sum:
+        """How far every item lies in each direction, up to its length. Those with no intent come last."""
+        parts = [Product(directions, table) for table in self._likenesses]
+        return Sum(parts, len(directions), len(self.intents), self.unplaced)
+
+    def similarities(self, items: Sequence[int]) -> Floats:
+        """How alike [items, catalogue] every item is to each of the given ones, up to 1."""
+        return self.alike(np.array([self.direction([item]) for item in items])).of_all()
+
+    def _row(self, item: int, table: Floats, estimates: Floats) -> Floats:
+        row: Floats = (
+            table[item] if item < len(table) else estimates[self.newcomers.positions.searchsorted(item)]
+        )
+        return row

@@ -1,0 +1,50 @@
+"""Groups of like items. A user's score of a group's mean says whether any of its items is worth scoring."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.model.kernels import weighted_sums
+from ddcf_core.records.histories import starts_of
+
+MOST_CELLS = 1024
+ITEMS_PER_CELL = 64  # at least, on average
+SAMPLES_PER_CELL, ROUNDS = 32, 5
+AT_A_TIME = 4096  # rows
+
+
+class Summary(NamedTuple):
+    """Some vectors, cell by cell."""
+
+    means: Floats  # [cells, width]
+    spreads: Floats  # [cells] the standard deviation of one coordinate
+
+    @classmethod
+    def of(cls, rows: Floats, cells: Ints, count: int) -> Self:
+        sizes = np.bincount(cells, minlength=count)
+        order, shares = np.argsort(cells, kind="stable"), (1 / sizes.clip(1)).astype(np.float32)
+        means = weighted_sums(starts_of(sizes), order.astype(np.int32), shares.repeat(sizes), rows)
+        squares = np.bincount(cells, np.einsum("ij,ij->i", rows, rows), count) * shares
+        variances = (squares - np.einsum("ij,ij->i", means, means)).clip(0) / rows.shape[1]
+        return cls(means, np.sqrt(variances, dtype=np.float32))
+
+
+def cells_of(rows: Floats) -> Ints:
+    """Each row's cell, by k-means on a sample. It is seeded, so that all workers agree."""
+    count = min(MOST_CELLS, len(rows) // ITEMS_PER_CELL + 1)
+    sample = rows[np.random.default_rng(0).permutation(len(rows))[: count * SAMPLES_PER_CELL]]
+    centres = sample[:count]
+    for _ in range(ROUNDS):
+        cells = _nearest(sample, centres)
+        centres = Summary.of(sample, cells, len(centres)).means[np.unique(cells)]
+    return _nearest(rows, centres)
+
+
+def _nearest(rows: Floats, centres: Floats) -> Ints:
+    cells, halves = np.empty(len(rows), np.int16), np.einsum("ij,ij->i", centres, centres) / 2
+    for first in range(0, len(rows), AT_A_TIME):
+        nearness = rows[first : first + AT_A_TIME] @ centres.T
+        nearness -= halves
+        cells[first : first + AT_A_TIME] = nearness.argmax(axis=1)
+    return cells
