@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+import orjson
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.records.clock import MICROSECONDS
 from ddcf_core.records.events import NO_ACTIVITY, Activity
 
 
@@ -25,6 +27,27 @@ class History(NamedTuple):
     times: Sequence[float] | None = None
     user_id: str | None = None
     activity: Activity = NO_ACTIVITY
+
+
+class Packed(NamedTuple):
+    """One user's history as the store gives it: JSON arrays of columns, with times in microseconds."""
+
+    user_id: str
+    ratings: str  # items, values and times
+    events: str  # items, quantities, times and kinds; where they are summed up, also first times and days
+
+    def unpacked(self) -> History:
+        item_ids, values, times = (column or [] for column in orjson.loads(self.ratings))
+        items, quantities, lasts, kinds, *sums = orjson.loads(self.events)
+        activity = NO_ACTIVITY
+        if items:
+            firsts, days = sums or (lasts, [1] * len(items))
+            activity = Activity(items, kinds, days, quantities, _seconds(firsts), _seconds(lasts))
+        return History(item_ids, values, _seconds(times), self.user_id, activity)
+
+
+def _seconds(times: list[int]) -> list[float]:
+    return [time / MICROSECONDS for time in times]
 
 
 @dataclass(frozen=True)

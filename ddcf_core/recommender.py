@@ -21,7 +21,8 @@ from ddcf_core.lists.rows import rows_of
 from ddcf_core.lists.similar_users import similar_users
 from ddcf_core.model.mixes import located
 from ddcf_core.model.names import name_intents
-from ddcf_core.profiles import fold_in
+from ddcf_core.profiles import fold_in, fold_log
+from ddcf_core.records.unpacking import Unpacker
 from ddcf_core.strategies import recommend
 
 __all__ = ["NO_MODEL", "Ask", "NoModelError", "Person", "Plan", "Recommender"]
@@ -43,6 +44,7 @@ class Recommender:
 
     def __init__(self, catalogue: Catalogue, store: Store | None = None) -> None:
         self.catalogue, self.model, self.store = catalogue, catalogue.model, store
+        self._unpacker = Unpacker(self.model.positions)
 
     @classmethod
     @contextmanager
@@ -91,7 +93,8 @@ class Recommender:
 
     def people(self, users: Mapping[str, User]) -> dict[str, Person]:
         """Profile users as the store gave them."""
-        profiles = fold_in(self.model, [user.history for user in users.values()])
+        packed = [user.packed for user in users.values()]
+        profiles = fold_log(self.model, self._unpacker.log_of(packed)) if users else []
         return {
             user_id: Person(profile, located(self.model, user.mix), user.revision)
             for (user_id, user), profile in zip(users.items(), profiles, strict=True)

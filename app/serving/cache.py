@@ -98,7 +98,7 @@ def _size(entry: Entry) -> int:
 
 def _packed(model_id: str, person: Person) -> bytes:
     head = orjson.dumps([model_id, person.revision, [*(person.mix or {}).items()]])
-    return head + b"\n" + person.profile.to_bytes()
+    return head + b"\n" + person.profile.blob
 
 
 def _unpacked(value: bytes, model_id: str, revision: int) -> Person:

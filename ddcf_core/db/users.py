@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import func, insert, select, update
 
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed, unpacked
+from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed
 from ddcf_core.db.tables import events, ratings, users
-from ddcf_core.ratings import History
-from ddcf_core.records.events import NO_ACTIVITY, Activity
+from ddcf_core.ratings import History, Packed
 
 REVISIONS = """
     SELECT active_model, catalogue, names, news, latest, low, high, experiment,
@@ -19,8 +18,10 @@ SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) A
 
 
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
+SUMMED_ABOVE = 5_000  # Rows. The database sums events slowly, but then memory does not follow their number.
+EVENTS = packed("item_id, quantity, happened_at, kind", "events WHERE user_id = users.id")
 ACTIVITY = packed(
-    "item_id, kind, days, quantity, first, last",
+    "item_id, quantity, last, kind, first, days",
     f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
     FROM events WHERE user_id = users.id GROUP BY item_id, kind) AS summed""",
 )
@@ -29,7 +30,7 @@ ACTIVITY = packed(
 def _users_with(order: str = "") -> str:
     return f"""
         SELECT id, revision, CAST(mix AS text), {packed("item_id, rating, rated_at", THEIR_RATINGS, order)},
-            CASE WHEN EXISTS (SELECT 1 FROM events WHERE user_id = users.id) THEN {ACTIVITY} END
+            CASE WHEN size > :summed_above THEN {ACTIVITY} ELSE {EVENTS} END
         FROM users """
 
 
@@ -49,8 +50,12 @@ class State(NamedTuple):
 
 class User(NamedTuple):
     revision: int  # Differs after every change to this user's history or mix. Two users may share one.
-    history: History
+    packed: Packed
     mix: Any
+
+    @property
+    def history(self) -> History:
+        return self.packed.unpacked()
 
 
 class UserQueries(Queries):
@@ -65,13 +70,13 @@ class UserQueries(Queries):
 
     def users(self, user_ids: Collection[str], most: int = 2**62) -> dict[str, User]:
         """Rows come in any order. Users with over `most` ratings and events are left out, at no cost."""
-        rows = self._db.fetch(SOME_USERS, ids=as_json([*user_ids]), most=most)
+        rows = self._db.fetch(SOME_USERS, ids=as_json([*user_ids]), most=most, summed_above=SUMMED_ABOVE)
         return {row[0]: _user(*row) for row in rows}
 
     def all_users(self) -> Iterator[tuple[str, User]]:
         """Every user as of one moment, streamed in the order of their ids."""
         with self._db.reading(patient=True) as session:
-            for part in session.stream(ALL_USERS, 200):
+            for part in session.stream(ALL_USERS, 200, summed_above=0):
                 yield from ((row[0], _user(*row)) for row in part)
 
     def list_users(self, limit: int, offset: int = 0, prefix: str = "") -> list[tuple[str, int, int]]:
@@ -94,15 +99,5 @@ class UserQueries(Queries):
         return True
 
 
-def _user(user_id: str, revision: int, mix: str | None, rated: str, summed: str | None) -> User:
-    item_ids, values, times = unpacked(rated)
-    activity = NO_ACTIVITY
-    if summed:
-        items, kinds, days, quantities, firsts, lasts = unpacked(summed)
-        activity = Activity(items, kinds, days, quantities, _seconds(firsts), _seconds(lasts))
-    history = History(item_ids, values, _seconds(times), user_id, activity)
-    return User(revision, history, mix and orjson.loads(mix))
-
-
-def _seconds(times: list[int]) -> list[float]:
-    return [time / MICROSECONDS for time in times]
+def _user(user_id: str, revision: int, mix: str | None, ratings: str, events: str) -> User:
+    return User(revision, Packed(user_id, ratings, events), mix and orjson.loads(mix))

@@ -7,6 +7,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints
 
 DAY = 86_400
+MICROSECONDS = 1_000_000  # Times are stored as whole numbers of them.
 LEAST_PAUSE = 2 * DAY
 
 

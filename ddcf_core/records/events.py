@@ -9,6 +9,7 @@ import time
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -175,7 +176,7 @@ def numbered(names: Sequence[str | None]) -> tuple[list[str], Ints]:
     """The distinct names, and each one's index among them: −1 for None or an empty name."""
     distinct = [name for name in dict.fromkeys(names) if name]
     indices: dict[str | None, int] = {name: index for index, name in enumerate(distinct)}
-    return distinct, np.array([indices.get(name, -1) for name in names], np.int32)
+    return distinct, np.fromiter(map(indices.get, names, repeat(-1)), np.int32, len(names))
 
 
 def _sorted(names: Sequence[str], indices: Ints) -> tuple[list[str], Ints]:

@@ -4,17 +4,20 @@ From here on, a "rating" is any interest of a user in an item, with its strength
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
 from ddcf_core.records.scale import liking
 
 Number = TypeVar("Number", bound=np.number[Any])
+DOUBLES = types.Array(types.float64, 1, "C", readonly=True)
 
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 LATEST = 12  # How many of the newest ratings tell what comes next,
@@ -34,14 +37,20 @@ class Verdict:
 def starts_of(lengths: Ints | list[int]) -> Ints:
     """Where each of consecutive rows starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
+    starts[1:] = lengths
+    return starts.cumsum()
 
 
-def row_sums(values: NDArray[Number], starts: Ints) -> NDArray[Number]:
+@kernel(FLOATS, STARTS)
+def row_sums(values: Floats, starts: Ints) -> Floats:
     """The sum of each sparse row; zero for an empty one."""
-    sums = np.add.reduceat(np.append(values, values.dtype.type(0)), starts[:-1])
-    return np.where(starts[1:] > starts[:-1], sums, 0)
+    sums = np.empty(len(starts) - 1, np.float32)
+    for row in range(len(sums)):
+        total = 0.0
+        for value in values[starts[row] : starts[row + 1]]:
+            total += value
+        sums[row] = total
+    return sums
 
 
 def row_norms(values: Floats, starts: Ints) -> Floats:
@@ -53,7 +62,7 @@ def entries_of(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Some sparse rows, put end to end: where each starts, and where each of their entries was."""
     lengths = starts[rows + 1] - starts[rows]
     joined = starts_of(lengths)
-    return joined, np.arange(joined[-1]) + np.repeat(starts[rows] - joined[:-1], lengths)
+    return joined, np.arange(joined[-1]) + (starts[rows] - joined[:-1]).repeat(lengths)
 
 
 def split_rows(values: NDArray[Number], starts: Ints) -> list[NDArray[Number]]:
@@ -64,7 +73,38 @@ def recency(ago: Ints, half_life: float | None) -> Floats:
     """How much a rating counts once `ago` later ones have been made."""
     if half_life is None:
         return np.ones(len(ago), np.float32)
-    return OLD_WEIGHT + (1 - OLD_WEIGHT) * np.exp2(-np.minimum(ago / half_life, 30), dtype=np.float32)
+    return _fading(half_life).take(ago, mode="clip")
+
+
+@lru_cache(16)
+def _fading(half_life: float) -> Floats:
+    halvings = np.minimum(np.arange(30 * half_life + 1) / half_life, 30)
+    return OLD_WEIGHT + (1 - OLD_WEIGHT) * np.exp2(-halvings, dtype=np.float32)
+
+
+@kernel(INDICES, DOUBLES, STARTS, types.int64)
+def _later(users: Ints, times: Floats, by_time: Ints, count: int) -> Ints:
+    """For each rating, how many of its user's are strictly later."""
+    counts, tied = np.zeros(count, np.int32), np.zeros(count, np.int32)
+    latest, ago = np.full(count, np.inf), np.empty_like(users)
+    for row in by_time[::-1]:
+        user = users[row]
+        if times[row] < latest[user]:
+            tied[user], latest[user] = counts[user], times[row]
+        ago[row] = tied[user]
+        counts[user] += 1
+    return ago
+
+
+@kernel(STARTS, INDICES, INDICES, INDICES)
+def _checksums(starts: Ints, items: Ints, bits: Ints, ago: Ints) -> Ints:
+    sums, word = np.zeros(len(starts) - 1, np.uint64), np.uint64
+    for row in range(len(sums)):
+        for at in range(starts[row], starts[row + 1]):
+            mixed = (word(items[at]) << word(32) | word(bits[at])) * word(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> word(29)) ^ word(ago[at])) * word(0xBF58476D1CE4E5B9)
+            sums[row] += mixed ^ (mixed >> word(32))
+    return sums
 
 
 @dataclass(frozen=True)
@@ -88,21 +128,12 @@ class Histories:
         verdicts: Ints | None = None,
     ) -> Self:
         verdicts = np.full(len(items), Verdict.LIKED) if verdicts is None else verdicts
-        # Sorts of single numbers, which are several times quicker than one by three keys.
-        lateness = np.unique(-times, return_inverse=True)[1]
-        _, moments, sizes = np.unique(
-            users.astype(np.int64) << 32 | lateness, return_inverse=True, return_counts=True
-        )
-        order = np.argsort(moments << 32 | items)
-        starts = starts_of(np.bincount(users, minlength=count))
-        ago = np.repeat(starts_of(sizes)[:-1], sizes) - starts[users[order]]
-        return cls(
-            starts,
-            items[order].astype(np.int32),
-            strengths[order],
-            ago.astype(np.int32),
-            verdicts[order].astype(np.int32),
-        )
+        users, items = np.ascontiguousarray(users, np.int32), items.astype(np.int32)
+        times, starts = np.ascontiguousarray(times, float), starts_of(np.bincount(users, minlength=count))
+        # Two sorts of single numbers, which are several times quicker than one by three keys.
+        ago = _later(users, times, times.argsort(), count)
+        order = ((starts[users] + ago) << 32 | items).argsort()
+        return cls(starts, items[order], strengths[order], ago[order], verdicts[order].astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -117,18 +148,20 @@ class Histories:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def users(self) -> Ints:
         """The row of each rating."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
 
     def items_of(self, user: int) -> Ints:
         return self.items[self.starts[user] : self.starts[user + 1]]
 
     def rows(self, users: Ints) -> Self:
-        starts, entries = entries_of(self.starts, users)
+        return self._taken(*entries_of(self.starts, users))
+
+    def _taken(self, starts: Ints, entries: Ints) -> Self:
         return type(self)(
             starts, self.items[entries], self.strengths[entries], self.ago[entries], self.verdicts[entries]
         )
@@ -141,35 +174,33 @@ class Histories:
         return type(self)(starts, self.items[entries], self.strengths[entries], ago, self.verdicts[entries])
 
     def newest(self, count: int) -> Self:
-        return self.where(np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths) < count)
+        lengths = np.minimum(self.lengths, count)
+        starts = starts_of(lengths)
+        return self._taken(starts, np.arange(starts[-1]) + (self.starts - starts)[:-1].repeat(lengths))
 
     def latest(self, half_life: float) -> tuple[Self, Floats]:
         """The newest few ratings, and how strongly each leads on to the next."""
         if half_life not in self._latests:
             latest = self.newest(LATEST)
-            fading = np.exp2(-latest.ago / half_life, dtype=np.float32)
-            self._latests[half_life] = (
-                latest,
-                liking(latest.strengths) * fading / latest.norms(fading).clip(1),
-            )
+            fading = np.exp2(latest.ago / -half_life, dtype=np.float32)
+            weights = liking(latest.strengths) * fading / np.maximum(latest.norms(fading), 1)
+            self._latests[half_life] = latest, weights
         return self._latests[half_life]
 
     @cached_property
     def _latests(self) -> dict[float, tuple[Self, Floats]]:
-        """Several signals ask for them, and working them out is a twelfth of one user's fold-in."""
+        """Several signals ask for them."""
         return {}
 
     def norms(self, values: Floats) -> Floats:
         """For each rating, the L2 norm of its user's values."""
-        return np.repeat(row_norms(values, self.starts), self.lengths)
+        return row_norms(values, self.starts).repeat(self.lengths)
 
     def deviations(self, usual: float) -> Floats:
         """Each strength less its user's mean, which is drawn towards the usual one while ratings are few."""
         means = (row_sums(self.strengths, self.starts) + 3 * usual) / (self.lengths + 3)
-        return self.strengths - np.repeat(means.astype(np.float32), self.lengths)
+        return self.strengths - means.astype(np.float32).repeat(self.lengths)
 
     def fingerprints(self) -> Ints:
         """A checksum per user, which changes with their ratings and their order."""
-        mixed = (self.items.astype(np.uint64) << 32 | self.strengths.view(np.uint32)) * 0x9E3779B97F4A7C15
-        mixed = (mixed ^ (mixed >> 29) ^ self.ago.astype(np.uint64)) * 0xBF58476D1CE4E5B9
-        return row_sums(mixed ^ (mixed >> 32), self.starts)
+        return _checksums(self.starts, self.items, self.strengths.view(np.int32), self.ago)

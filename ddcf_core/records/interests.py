@@ -4,20 +4,25 @@ Any interest feeds the intent network, and its strength the preference network, 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
 from ddcf_core.records.clock import DAY
-from ddcf_core.records.events import DISLIKE, IMPRESSION, NO_INTEREST, RATING, RETURN, Log
-from ddcf_core.records.histories import Histories, Verdict
+from ddcf_core.records.events import DISLIKE, IMPRESSION, RATING, RETURN, Log
+from ddcf_core.records.histories import DOUBLES, Histories, Verdict
 from ddcf_core.records.scale import WEAKEST, Scale
 
 BUYING = re.compile(r"purchase|buy|bought|order(ed|s)?$|order.?(complet|plac)|transaction|rent")
 LEAST_EVIDENCE = 0.05  # Any interest is worth more than none.
 MOST_DOUBLINGS = 3  # A quantity further than this from the usual one says no more.
+
+# What the rows of a kind are to the rules.
+RATES, TAKES, BUYS, RETURNS, DISLIKES, SEES = range(6)
+ROLES = {RATING: RATES, RETURN: RETURNS, DISLIKE: DISLIKES, IMPRESSION: SEES}
 
 
 class Kind(NamedTuple):
@@ -29,7 +34,9 @@ class Kind(NamedTuple):
 
     @staticmethod
     def doublings(quantities: Floats, usual: Floats | float) -> Floats:
-        return np.asarray(np.log2(quantities / usual).clip(-MOST_DOUBLINGS, MOST_DOUBLINGS))
+        return np.asarray(
+            np.minimum(np.maximum(np.log2(quantities / usual), -MOST_DOUBLINGS), MOST_DOUBLINGS)
+        )
 
 
 class Bond:
@@ -69,97 +76,153 @@ class Interests(NamedTuple):
 
     @property
     def items(self) -> Ints:
-        return Contacts(*self.contacts).items
+        return self.contacts[0]  # type: ignore[no-any-return]
 
     def take(self, rows: Mask | Ints) -> Self:
         return type(self)._make(column[..., rows] for column in self)
 
+    def over(self, earlier: Sequence[Self]) -> Self:
+        """These, and the earlier ones of all other pairs."""
+        joined = type(self)._make(np.concatenate(column, -1) for column in zip(self, *earlier, strict=True))
+        keys = joined.users.astype(np.int64) << 32 | joined.items
+        order = keys.argsort(kind="stable")
+        return joined.take(order[np.diff(keys[order], prepend=-1) != 0])
+
     def histories(self, users: int, items: int) -> Histories:
         """What the networks read: each user's interests among the first `items`."""
-        own = np.flatnonzero((self.items < items) & (self.strengths > 0))
         columns: list[Any] = [self.users, self.items, self.strengths, self.times, self.verdicts]
-        return Histories.of(users, *(column[own] for column in columns))
+        if not (own := (self.items < items) & (self.strengths > 0)).all():
+            columns = [column[own] for column in columns]
+        return Histories.of(users, *columns)
 
 
 def summed(log: Log) -> Log:
     """One row for each user, item and kind, in that order. The log must have no guests."""
-    keys = (log.users.astype(np.int64) << 32 | log.items) if len(log.kinds) == 1 else _keys(log)
-    order = np.argsort(keys, kind="stable")
-    if np.diff(keys[order]).all():
-        return log.take(order)
-    order = np.lexsort((log.lasts, keys))
-    rows, again = log.take(order), np.diff(keys[order], prepend=-1) == 0
-    starts = np.flatnonzero(~again)
-    same_day = again & (rows.firsts // DAY == np.roll(rows.lasts, 1) // DAY)
-    sums = rows.take(starts)
-    sums.amounts[:] = np.add.reduceat(rows.amounts, starts)
-    sums.days[:] = np.add.reduceat(rows.days - same_day, starts)
-    sums.lasts[:] = np.maximum.reduceat(rows.lasts, starts)
-    return sums
+    pairs = log.users.astype(np.int64) * (int(log.items.max(initial=0)) + 1) + log.items
+    keys: Any = pairs * len(log.kinds) + log.kind
+    rows, *sums = _sums(keys, keys.argsort(), log.amounts, log.days, log.firsts, log.lasts)
+    return Log(log.user_ids, log.item_ids, log.kinds, log.users[rows], log.items[rows], log.kind[rows], *sums)
 
 
-def _keys(log: Log) -> Ints:
-    return (log.users.astype(np.int64) * (int(log.items.max(initial=0)) + 1) + log.items) * len(
-        log.kinds
-    ) + log.kind
+@kernel(STARTS, STARTS, FLOATS, INDICES, DOUBLES, DOUBLES)
+def _sums(keys: Ints, order: Ints, amounts: Floats, days: Ints, firsts: Floats, lasts: Floats) -> Any:
+    """For each key: one of its rows, and the sums of them all."""
+    sums = np.empty_like(amounts), np.empty_like(days), np.empty_like(firsts), np.empty_like(lasts)
+    rows, count, start = np.empty_like(order), 0, 0
+    while start < len(order):
+        row, end = order[start], start + 1
+        while end < len(order) and keys[order[end]] == keys[row]:
+            end += 1
+        amount, distinct, first, last = np.float64(amounts[row]), days[row], firsts[row], lasts[row]
+        if end > start + 1:
+            amount, distinct, last = np.float64(0), 0, -DAY
+            for place in lasts[order[start:end]].argsort():
+                own = order[start + place]
+                amount += amounts[own]
+                distinct += days[own] - (int(firsts[own] / DAY) == int(last / DAY))
+                first, last = min(first, firsts[own]), lasts[own]
+        rows[count], sums[0][count], sums[1][count] = row, amount, distinct
+        sums[2][count], sums[3][count] = first, last
+        count, start = count + 1, end
+    return rows[:count], sums[0][:count], sums[1][:count], sums[2][:count], sums[3][:count]
 
 
 def interests_of(
     log: Log, scale: Scale, kinds: Mapping[str, Kind], learned_until: float = np.inf
 ) -> Interests:
     """Fold the rows of a `summed` log. A low rating after `learned_until` counts as a rejection."""
-    begins = (np.diff(log.users, prepend=-1) != 0) | (np.diff(log.items, prepend=-1) != 0)
-    pair, count = np.cumsum(begins) - 1, int(np.count_nonzero(begins))
+    roles = np.array([ROLES.get(name, BUYS if BUYING.match(name) else TAKES) for name in log.kinds], np.int32)
+    strengths, verdicts, evidence = log.amounts, log.kind, log.lasts  # Each is read only if it is set below.
+    if RATING in log.kinds:
+        strengths = scale.strength(log.amounts)
+        verdicts = (log.amounts >= scale.like).astype(np.int32)
+        low = scale.is_low(log.amounts).nonzero()[0]
+        verdicts[low] = np.where(log.lasts[low] > learned_until, Verdict.REJECTED, Verdict.LOW)
+    if any(log.kinds):
+        weight, gain, usual = np.array([kinds.get(name, Kind()) for name in log.kinds], float).T
+        quantities = np.maximum(log.amounts, np.float32(1e-30))  # A rating may be zero or less.
+        evidence = weight[log.kind] + gain[log.kind] * Kind.doublings(quantities, usual[log.kind])
+    rows = log.users, log.items, roles[log.kind], log.amounts, log.days, log.firsts, log.lasts
+    return Interests(*_pairs(*rows, strengths, verdicts, evidence))
 
-    def of(*names: str) -> Ints:
-        return np.flatnonzero(np.array([name in names for name in log.kinds], bool)[log.kind])
 
-    def most(rows: Ints, values: Floats | Ints, otherwise: float = -np.inf) -> Floats:
-        found = np.full(count, otherwise)
-        np.maximum.at(found, pair[rows], values[rows].astype(float))
-        return found
+# Numba reads constants, but not those of a class.
+SHOWN, TAKEN, BOUGHT = Bond.SHOWN, Bond.TAKEN, Bond.BOUGHT
+RETURNED, RATED, DISLIKED = Bond.RETURNED, Bond.RATED, Bond.DISLIKED
+NEUTRAL, LIKED, SENT_BACK, REJECTED = Verdict.NEUTRAL, Verdict.LIKED, Verdict.RETURNED, Verdict.REJECTED
+FIELDS = len(Contacts._fields)
 
-    ratings, contacts = of(RATING), np.zeros((len(Contacts._fields), count), np.uint32)
-    items, bonds, days, firsts, lasts, shown, liked = contacts
-    items[:], times = log.items[begins], most(ratings, log.lasts)
-    strengths, verdicts = np.zeros(count, np.float32), np.zeros(count, np.int8)
-    rated, stars = pair[ratings], log.amounts[ratings]
-    bonds[rated], strengths[rated] = Bond.RATED, scale.strength(stars)
-    low = np.where(log.lasts[ratings] > learned_until, Verdict.REJECTED, Verdict.LOW)
-    verdicts[rated] = np.where(scale.is_low(stars), low, stars >= scale.like)
-    if len(ratings) == len(log):
-        liked[:] = verdicts == Verdict.LIKED
-        return Interests(log.users[begins], strengths, verdicts, times, contacts)
 
-    wanted = [name for name in log.kinds if name != RATING and name not in NO_INTEREST]
-    interest, buying = of(*wanted), of(*filter(BUYING.match, wanted))
-    taken_at, bought_at = most(interest, log.lasts), most(buying, log.lasts)
-    # A rating says more than any deed, so only the other pairs get their strength from events.
-    taken = (taken_at >= 0) & (bonds == Bond.SHOWN)
-    worth = np.array([kinds.get(name, Kind()) for name in log.kinds])[log.kind[interest]].T
-    each = worth[0] + worth[1] * Kind.doublings(log.amounts[interest], worth[2])
-    evidence = np.bincount(pair[interest], each, count)[taken].clip(LEAST_EVIDENCE, 1)
-    strengths[taken], verdicts[taken] = WEAKEST + (1 - WEAKEST) * evidence, Verdict.LIKED
-    bonds[taken] = np.where(bought_at[taken] >= 0, Bond.BOUGHT, Bond.TAKEN)
+@kernel(INDICES, INDICES, INDICES, FLOATS, INDICES, DOUBLES, DOUBLES, FLOATS, INDICES, DOUBLES)
+def _pairs(
+    users: Ints,
+    items: Ints,
+    roles: Ints,
+    amounts: Floats,
+    days: Ints,
+    firsts: Floats,
+    lasts: Floats,
+    rated_strengths: Floats,
+    rated_verdicts: Ints,
+    evidence: Floats,
+) -> Any:
+    """The columns of Interests. The last three arguments say what each rating, or each take, is worth."""
+    starts, count = np.zeros(len(users) + 1, np.int64), 0
+    for row in range(len(users)):
+        count += row == 0 or items[row] != items[row - 1] or users[row] != users[row - 1]
+        starts[count] = row + 1
+    owners, strengths, times = np.empty(count, np.int32), np.empty(count, np.float32), np.empty(count)
+    verdicts, contacts = np.empty(count, np.int8), np.empty((FIELDS, count), np.uint32)
 
-    returned_at, disliked_at = most(of(RETURN), log.lasts), most(of(DISLIKE), log.lasts)
-    returned = (returned_at >= bought_at.clip(0)) & (bonds < Bond.RATED)
-    disliked = disliked_at >= times.clip(0)
-    bonds[returned], verdicts[returned] = Bond.RETURNED, Verdict.RETURNED
-    bonds[disliked], verdicts[disliked] = Bond.DISLIKED, Verdict.REJECTED
-    strengths[returned | disliked] = WEAKEST
-    times = np.maximum(np.maximum(times, taken_at), disliked_at)
-    times = np.where(times < 0, returned_at, times)
+    for pair in range(count):
+        rows, rating, seen, worth = range(starts[pair], starts[pair + 1]), -1, -1, 0.0
+        taken_at = bought_at = returned_at = disliked_at = -np.inf
+        for row in rows:
+            if roles[row] == RATES:
+                rating = row
+            elif roles[row] == SEES:
+                seen = row
+            elif roles[row] == RETURNS:
+                returned_at = lasts[row]
+            elif roles[row] == DISLIKES:
+                disliked_at = lasts[row]
+            else:
+                worth, taken_at = worth + evidence[row], max(taken_at, lasts[row])
+                bought_at = max(bought_at, lasts[row]) if roles[row] == BUYS else bought_at
 
-    counted = np.concatenate([buying, interest[bought_at[pair[interest]] < 0]])
-    days[:], lasts[:] = most(counted, log.days, 0), most(counted, log.lasts, 0)
-    firsts[:] = np.minimum(-most(counted, -log.firsts), lasts)
-    # Only the first and last impression have times, so those between are taken to be evenly spread.
-    seen = of(IMPRESSION)
-    span = log.lasts[seen] - log.firsts[seen] + 1e-3
-    shown[pair[seen]] = np.round(
-        log.amounts[seen] * ((log.lasts[seen] - times[pair[seen]]) / span).clip(0, 1)
-    ).clip(0, 1e6)
-    ignored = seen[bonds[pair[seen]] == Bond.SHOWN]
-    lasts[pair[ignored]], liked[:] = log.lasts[ignored], verdicts == Verdict.LIKED
-    return Interests(log.users[begins], strengths, verdicts, times, contacts)
+        rated_at = lasts[rating] if rating >= 0 else -np.inf
+        if disliked_at >= max(rated_at, 0):
+            bond, strength, verdict = DISLIKED, WEAKEST, REJECTED
+        elif rating >= 0:  # A rating says more than any deed.
+            bond, strength, verdict = RATED, rated_strengths[rating], rated_verdicts[rating]
+        elif returned_at >= max(bought_at, 0):
+            bond, strength, verdict = RETURNED, WEAKEST, SENT_BACK
+        elif taken_at >= 0:
+            bond, verdict = BOUGHT if bought_at >= 0 else TAKEN, LIKED
+            strength = WEAKEST + (1 - WEAKEST) * min(max(worth, LEAST_EVIDENCE), 1)
+        else:
+            bond, strength, verdict = SHOWN, 0.0, NEUTRAL
+        time = max(rated_at, taken_at, disliked_at)
+        time = returned_at if time < 0 else time
+
+        often, first, last, shown = 0, np.inf, 0.0, 0.0
+        for row in rows:
+            if roles[row] == (BUYS if bought_at >= 0 else TAKES):
+                often, first, last = max(often, days[row]), min(first, firsts[row]), max(last, lasts[row])
+        first = min(first, last)
+        if seen >= 0:
+            # Only the first and last impression have times, so those between are taken to be evenly spread.
+            share = (lasts[seen] - time) / (lasts[seen] - firsts[seen] + 1e-3)
+            shown = min(np.rint(amounts[seen] * min(max(share, 0), 1)), 1e6)
+            last = lasts[seen] if bond == SHOWN else last
+
+        owners[pair], strengths[pair], verdicts[pair], times[pair] = (
+            users[rows.start],
+            strength,
+            verdict,
+            time,
+        )
+        contacts[0, pair], contacts[1, pair], contacts[2, pair] = items[rows.start], bond, often
+        contacts[3, pair], contacts[4, pair], contacts[5, pair] = first, last, shown
+        contacts[6, pair] = verdict == LIKED
+    return owners, strengths, verdicts, times, contacts

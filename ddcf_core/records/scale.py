@@ -46,7 +46,7 @@ class Scale(NamedTuple):
         """Map ratings into [WEAKEST, 1]."""
         if self.high == self.low:
             return np.where(values < self.low, WEAKEST, 1).astype(np.float32)
-        share = np.clip((values - self.low) / (self.high - self.low), 0, 1)
+        share = np.minimum(np.maximum((values - self.low) / (self.high - self.low), 0), 1)
         return np.asarray(WEAKEST + (1 - WEAKEST) * share, np.float32)
 
 

@@ -33,7 +33,7 @@ class Preference(Signal):
         embeddings = encoder.embeddings[profile.items]
         change = np.zeros_like(embeddings[tried])
         for channel, share in (steering or dict(profile.intents)).items():
-            *_, inputs = tailor(model, [profile.rated], [channel])
+            inputs = tailor(model, profile.rated, channel)
             hidden = inputs @ embeddings + encoder.hidden_bias
             change += share * (activate(hidden) - activate(hidden - inputs[tried, None] * embeddings[tried]))
         _, latest = profile.rated.as_histories().latest(model.scoring.latest_half_life)

@@ -22,7 +22,7 @@ def test_a_profile_depends_on_neither_batch_nor_order_nor_the_cache(batch):
     model = planted()[1].with_scoring(half_life=2.0)
     for rated, profile in zip(batch, fold_in(model, [*map(as_history, batch)]), strict=True):
         [alone] = fold_in(model, [as_history(dict(reversed(rated.items())))])
-        cached = Profile.from_bytes(profile.to_bytes())
+        cached = Profile.from_bytes(profile.blob)
         assert {model.item_ids[item] for item in cached.items} | {*cached.outside} == {*rated}
         assert cached.intents == profile.intents
         np.testing.assert_allclose(scores(model, [cached]), scores(model, [alone]), atol=1e-3)

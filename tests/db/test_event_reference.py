@@ -104,7 +104,8 @@ def some_events(rng, users, items, times, ids=(None,)):
     return [Event(*map(rng.choice, choices)) for _ in range(rng.randint(1, 6))]
 
 
-def test_the_store_follows_the_rules(store):
+def test_the_store_follows_the_rules(store, monkeypatch):
+    monkeypatch.setattr("ddcf_core.db.users.SUMMED_ABOVE", 0)
     rng, reference, meanings = random.Random(0), Reference(), {}
     store.load_log()
     for story in range(6):
