@@ -30,9 +30,7 @@ BLOCK = 128
 
 def helper(function: Function) -> Function:
     """A function that both kernels and Python may call."""
-    return cast(
-        "Function", register_jitable(error_model="numpy", fastmath=LICENCES, forceinline=True)(function)
-    )
+    return register_jitable(error_model="numpy", fastmath=LICENCES, forceinline=True)(function)
 
 
 def kernel(*arguments: object) -> Callable[[Function], Function]:

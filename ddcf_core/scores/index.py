@@ -7,7 +7,7 @@ reads a cell only as far as its items can still hope to lead.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,7 +18,7 @@ from ddcf_core.scores.cells import Summary, cells_of
 from ddcf_core.scores.kernels import scratch
 from ddcf_core.scores.orders import Searched
 from ddcf_core.scores.parts import NO_ITEMS, Common, Linked, Product, Singled, Sum, Table
-from ddcf_core.scores.search import ANY, grouped, search
+from ddcf_core.scores.search import ANY, Layout, grouped, search
 
 if TYPE_CHECKING:
     from ddcf_core.model.channels import Channels
@@ -40,12 +40,6 @@ class Cells:
         self.summaries: WeakKeyDictionary[Table, Summary] = WeakKeyDictionary()
 
 
-class Order(NamedTuple):
-    members: Ints
-    falling: Floats
-    priors: Floats
-
-
 class Index:
     """One scene's catalogue in cells. The last two hold the items with no vector, and the lowest."""
 
@@ -55,21 +49,23 @@ class Index:
         known, new, size = len(cells.of_known), channels.newcomers.positions, len(channels.intents)
         self._cells, self.channels = cells, channels
         self._count = cells.count + len(channels.members) + 2
-        self.cells = np.full(size, self._count - 2, np.int16)
-        self.cells[:known], self.cells[new] = cells.of_known, cells.count + channels.intents[new]
+        own, new_rows = np.full(size, self._count - 2, np.int16), np.full(size - known, -1, np.int32)
+        own[:known], own[new] = cells.of_known, cells.count + channels.intents[new]
         if lowest is not None:
-            self.cells[known:][lowest] = self._count - 1
-        self.new_rows = np.full(size - known, -1, np.int32)
-        self.new_rows[new - known] = np.arange(len(new))
-        self.starts = starts_of(np.bincount(self.cells, minlength=self._count))
-        members = (grouped(_falling_order(prior), self.cells, self.starts) for prior in priors)
-        self._orders = [Order(own, prior[own], prior) for own, prior in zip(members, priors, strict=True)]
+            own[known:][lowest] = self._count - 1
+        new_rows[new - known] = np.arange(len(new))
+        starts, self._layouts = starts_of(np.bincount(own, minlength=self._count)), []
+        for prior in priors:
+            members = grouped(_falling_order(prior), own, starts)
+            self._layouts.append(
+                Layout(own, starts, members, prior[members], prior, channels.intents, new_rows)
+            )
 
     def searches(self, scores: Sum, guides: Sequence[int], pulls: Sequence[float]) -> list["Search"]:
         """For each user of the batch, with the number of the prior that is nearest theirs, and its weight."""
         plan = Plan(self, scores)
         pairs = enumerate(zip(guides, pulls, strict=True))
-        return [Search(plan, user, self._orders[guide], pull) for user, (guide, pull) in pairs]
+        return [Search(plan, user, self._layouts[guide], pull) for user, (guide, pull) in pairs]
 
     def estimates(self, product: Product) -> tuple[slice, Floats, Floats]:
         """The cells of the product's rows, and its mean and standard deviation [users, cells] in each."""
@@ -117,32 +113,33 @@ class Plan:
 
 
 class Search(Searched):
-    def __init__(self, plan: Plan, user: int, order: Order, pull: float) -> None:
+    def __init__(self, plan: Plan, user: int, layout: Layout, pull: float) -> None:
         super().__init__(plan.index.channels)
-        self._plan, self._user, self._order, self._pull = plan, user, order, pull
+        self._plan, self._user, self._layout, self._pull = plan, user, layout, pull
 
     def scored(self, items: Ints) -> Floats:
         return self._plan.scores.of(self._user, items)
 
     def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
-        plan, user, index = self._plan, self._user, self._plan.index
+        plan, user = self._plan, self._user
         reached = [(NO_ITEMS, NO_VALUES), *(part.reached(user) for part in plan.linked)]
-        apart = np.concatenate([NO_ITEMS, *(part.items_of(user) for part in plan.singled)], dtype=np.int32)
-        (known, to_known), (new, to_new) = (
-            (part.table.rows, part.users[user]) if part else NO_PRODUCT for part in (plan.known, plan.new)
-        )
-        wanted = eligible, self.channels.intents, ANY if intent is None else intent, count, count + SPARE
-        cells = (
-            index.cells,
-            index.starts,
-            *self._order,
+        raised, values = map(np.concatenate, zip(*reached, strict=True))
+        known, new = ((p.table.rows, p.users[user]) if p else NO_PRODUCT for p in (plan.known, plan.new))
+        return search(
+            eligible,
+            ANY if intent is None else intent,
+            count,
+            count + SPARE,
+            tuple(self._layout),
             self._pull,
             plan.bounds[0][user],
             plan.bounds[1][user],
+            known,
+            new,
+            (raised, values),
+            np.concatenate([NO_ITEMS, *(part.items_of(user) for part in plan.singled)], dtype=np.int32),
+            scratch(len(eligible)),
         )
-        raised, values = map(np.concatenate, zip(*reached, strict=True))
-        vectors = known, to_known, new, to_new, index.new_rows
-        return search(*wanted, *cells, *vectors, raised, values, apart, scratch(len(index.cells)))
 
 
 def _falling_order(values: Floats) -> Ints:

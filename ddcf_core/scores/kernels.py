@@ -12,8 +12,10 @@ from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, SCORES, STARTS, hel
 SHEET = types.Array(types.float32, 2, "C")
 BY_COLUMN = types.Array(types.float32, 2, "F", readonly=True)
 TIMES = types.Array(types.float64, 1, "C", readonly=True)
-SOURCES = STARTS, INDICES, STARTS, FLOATS  # Each user's items, and the weights of the first so many.
-LINKS = STARTS, INDICES, FLOATS
+ITEM_ROWS, WEIGHT_ROWS = types.Tuple([STARTS, INDICES]), types.Tuple([STARTS, FLOATS])
+LINKS = types.Tuple([STARTS, INDICES, FLOATS])
+
+Links = tuple[Ints, Ints, Floats]  # Sparse rows: the starts, targets and strengths.
 
 _thread = threading.local()
 
@@ -71,7 +73,7 @@ def link_score(total: Any, squares: Any, sum_weight: Any, peak_weight: Any) -> A
 
 
 @helper
-def _follow(items: Ints, weights: Floats, links: Any, sums: Floats, squares: Floats, reached: Any) -> int:
+def _follow(items: Ints, weights: Floats, links: Links, sums: Floats, squares: Floats, reached: Any) -> int:
     """Sum up the links from the weighted items. With `reached`, note their targets, and count those."""
     (starts, targets, strengths), count = links, 0
     for position in range(len(weights)):
@@ -89,49 +91,37 @@ def _follow(items: Ints, weights: Floats, links: Any, sums: Floats, squares: Flo
     return count
 
 
-@kernel(SHEET, *SOURCES, *LINKS, MATRIX, types.int64, types.int64, SHEET)
+@kernel(SHEET, ITEM_ROWS, WEIGHT_ROWS, LINKS, MATRIX, types.int64, types.int64, SHEET)
 def add_links(
     scores: Floats,
-    item_starts: Ints,
-    items: Ints,
-    weight_starts: Ints,
-    weights: Floats,
-    starts: Ints,
-    targets: Ints,
-    strengths: Floats,
+    sources: tuple[Ints, Ints],
+    weighted: tuple[Ints, Floats],
+    links: Links,
     gains: Floats,
     first: int,
     end: int,
     zeros: Floats,
 ) -> None:
     """Add each user's `link_score` of every item. All targets lie from `first` to before `end`."""
+    (item_starts, items), (weight_starts, weights) = sources, weighted
     sums, squares = zeros[0, first:end], zeros[1, first:end]
     for user in range(len(scores)):
         own = weights[weight_starts[user] : weight_starts[user + 1]]
-        _follow(items[item_starts[user] :], own, (starts, targets, strengths), zeros[0], zeros[1], None)
+        _follow(items[item_starts[user] :], own, links, zeros[0], zeros[1], None)
         row, by_sum, by_peak = scores[user, first:end], gains[user, 0], gains[user, 1]
         for item in range(len(row)):
             row[item] += link_score(sums[item], squares[item], by_sum, by_peak)
             sums[item] = squares[item] = 0
 
 
-@kernel(INDICES, FLOATS, *LINKS, types.float32, types.float32, SHEET)
-def linked(
-    items: Ints,
-    weights: Floats,
-    starts: Ints,
-    targets: Ints,
-    strengths: Floats,
-    by_sum: float,
-    by_peak: float,
-    zeros: Floats,
-) -> tuple[Ints, Floats]:
+@kernel(INDICES, FLOATS, LINKS, FLOATS, SHEET)
+def linked(items: Ints, weights: Floats, links: Links, gains: Floats, zeros: Floats) -> tuple[Ints, Floats]:
     """The items that one user's links reach, and the `link_score` of each."""
-    most = 0
+    starts, by_sum, by_peak, most = links[0], gains[0], gains[1], 0
     for item in items[: len(weights)]:
         most += starts[item + 1] - starts[item] if item + 1 < len(starts) else 0
     reached, sums, squares = np.empty(most + 1, np.int32), zeros[0], zeros[1]
-    count = _follow(items, weights, (starts, targets, strengths), sums, squares, reached)
+    count = _follow(items, weights, links, sums, squares, reached)
     values, own_squares = np.empty(count, np.float32), np.empty(count, np.float32)
     for entry in range(count):
         target = np.uint32(reached[entry])

@@ -37,7 +37,7 @@ class Table:
 class LinkRows(NamedTuple):
     """For each of the first items, sparse links to others."""
 
-    rows: tuple[Ints, Ints, Floats]  # the starts, targets and strengths
+    rows: kernels.Links
     first: int  # All targets lie from here
     end: int  # to before here.
 
@@ -125,9 +125,7 @@ class Linked(Part):
 
     def add_to_all(self, scores: Floats) -> None:
         rows, first, end = self._links
-        kernels.add_links(
-            scores, *self._sources, *self._weights, *rows, self._gains, first, end, scratch(end)
-        )
+        kernels.add_links(scores, self._sources, self._weights, rows, self._gains, first, end, scratch(end))
 
     def add_to(self, scores: Floats, user: int, items: Ints) -> None:
         kernels.add_sparse(scores, items, *self.reached(user), scratch(max(self._links.end, items[-1] + 1)))
@@ -140,8 +138,7 @@ class Linked(Part):
         if user not in self._reached:
             (item_starts, items), (starts, weights), links = self._sources, self._weights, self._links
             own = items[item_starts[user] :], weights[starts[user] : starts[user + 1]]
-            by_sum, by_peak = self._gains[user].tolist()
-            self._reached[user] = kernels.linked(*own, *links.rows, by_sum, by_peak, scratch(links.end))
+            self._reached[user] = kernels.linked(*own, links.rows, self._gains[user], scratch(links.end))
         return self._reached[user]
 
 

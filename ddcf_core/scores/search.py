@@ -1,6 +1,6 @@
 """The inner loops of the index."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -35,33 +35,37 @@ def _keep(items: Ints, scores: Floats, item: int, score: float) -> None:
         items[place], scores[place] = item, score
 
 
+class Layout(NamedTuple):
+    """The catalogue in cells."""
+
+    cells: Ints  # [catalogue]
+    starts: Ints  # Sparse rows: each cell's items,
+    members: Ints
+    falling: Floats  # and their priors, which fall along each row.
+    priors: Floats  # [catalogue]
+    intents: Ints  # [catalogue]
+    new_rows: Ints  # Of each item after the known ones, its row among the new, or -1.
+
+
+LAYOUT = types.Tuple([LABELS, STARTS, INDICES, FLOATS, FLOATS, LABELS, INDICES])
+PRODUCT, RAISED = types.Tuple([MATRIX, FLOATS]), types.Tuple([INDICES, FLOATS])
+
+
 @kernel(
-    *(MASK, LABELS, types.int64, types.int64, types.int64),
-    *(LABELS, STARTS, INDICES, FLOATS, FLOATS, types.float32, FLOATS, FLOATS),
-    *(MATRIX, FLOATS, MATRIX, FLOATS, INDICES),
-    *(INDICES, FLOATS, INDICES, SHEET),
+    MASK, *[types.int64] * 3, LAYOUT, types.float32, FLOATS, FLOATS, PRODUCT, PRODUCT, RAISED, INDICES, SHEET
 )
 def search(
     eligible: Mask,
-    intents: Ints,
     intent: int,
     count: int,
     kept: int,
-    cells: Ints,  # [catalogue]
-    starts: Ints,  # Sparse rows: each cell's items,
-    members: Ints,
-    falling: Floats,  # and their priors, which fall along each row.
-    priors: Floats,  # [catalogue]
-    pull: float,  # their weight
-    bases: Floats,  # [cells] What else the cell's items get, besides their own vector's product,
+    layout: tuple[Any, ...],
+    pull: float,  # The weight of the priors.
+    bases: Floats,  # [cells] What else a cell's items get, besides their own vector's product,
     hopes: Floats,  # and the most that this is likely to come to with the product.
-    known: Floats,
-    to_known: Floats,
-    new: Floats,
-    to_new: Floats,
-    new_rows: Ints,  # of the items after the known ones, or -1
-    raised: Ints,
-    values: Floats,
+    of_known: tuple[Floats, Floats],  # The items' vectors, and the user's.
+    of_new: tuple[Floats, Floats],
+    linked: tuple[Ints, Floats],
     apart: Ints,  # They are proposed whatever they may score.
     zeros: Floats,
 ) -> Ints:
@@ -70,6 +74,8 @@ def search(
     An item is tried if its hope beats the `count`-th best so far. Cells are read a slice at a time, so that
     this bar has risen before the weaker ones come.
     """
+    cells, starts, members, falling, priors, intents, new_rows = layout
+    (known, to_known), (new, to_new), (raised, values) = of_known, of_new, linked
     items, scores = np.full(kept + len(apart), -1, np.int32), np.full(kept, -np.inf, np.float32)
     leaders, bonuses, tried = items[:kept], zeros[0], 0
 
@@ -99,7 +105,7 @@ def search(
         if starts[cell] < starts[cell + 1]:
             heads[cell] = hopes[cell] + pull * falling[starts[cell]]
     level = heads.max()
-    step = np.float32(max(np.ptp(hopes[:-1]) / 16, 0.01))
+    step = np.float32(np.ptp(hopes[:-1]) / 16 + 0.01)
     while level > scores[count - 1] and (tried < MOST_TRIED or leaders[count - 1] < 0):
         level, step = level - step, 2 * step
         for cell in range(len(hopes)):
