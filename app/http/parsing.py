@@ -3,7 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from typing import Any, get_origin
-from urllib.parse import unquote_plus
+from urllib.parse import unquote_to_bytes
 
 from pydantic import BaseModel
 from pydantic_core import from_json
@@ -25,7 +25,7 @@ def parse_query(query: bytes, known: Collection[str], lists: Collection[str]) ->
     for pair in query.decode(errors="replace").split("&"):
         name, _, value = pair.partition("=")
         if "%" in value or "+" in value:
-            value = unquote_plus(value)
+            value = unquote_to_bytes(value.replace("+", " ")).decode(errors="replace")
         if name in lists:
             found.setdefault(name, []).append(value)
         elif name in known:
@@ -40,7 +40,7 @@ def parse_body(body: bytearray, options: type[BaseModel]) -> Any:
     if len(body) > MAX_VALUES and sum(map(body.count, b",[{")) > MAX_VALUES:
         raise HTTPException(413, f"The body has over {MAX_VALUES:,} commas and brackets. Send it in parts.")
     try:
-        content = from_json(body.removeprefix(BOM_UTF8))
+        content = from_json(body.removeprefix(BOM_UTF8), cache_strings="keys")
     except ValueError as error:
         raise InputError(f"Invalid JSON: {error}. Send UTF-8, nested no deeper than /docs shows.") from None
-    return options.model_validate(content)
+    return options.__pydantic_validator__.validate_python(content)

@@ -27,8 +27,6 @@ class Arms:
 
     async def answer(self, ask: Ask) -> ItemList:
         """The list, with its id and arm."""
-        if anchor := ask.similar_to or ask.together_with:
-            self._tally.note_items([anchor])
         # Answering catches up with the database. If an experiment began or ended meanwhile, answer again.
         while True:
             experiment = self._active.experiment

@@ -51,6 +51,7 @@ class ListQueue:
         revisions = await self._follower.catch_up({*user_ids})
         recommender = self._follower.require()
         self._tally.note_users(user_ids, revisions)
+        self._tally.note_items([item for ask in asks if (item := ask.similar_to or ask.together_with)])
         people = await self._cache.get(recommender, revisions)
 
         results: dict[int, ItemList | Slow | Exception] = {}

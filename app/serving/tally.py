@@ -58,8 +58,9 @@ class Tally:
         self._note(Traffic.USERS, Traffic.UNKNOWN_USERS, user_ids, known)
 
     def _note(self, named: Traffic, unknown: Traffic, ids: Sequence[str], known: Container[str]) -> None:
-        self._counts.traffic[named] += len(ids)
-        self._counts.traffic[unknown] += len(ids) - sum(map(known.__contains__, ids))
+        if ids:
+            self._counts.traffic[named] += len(ids)
+            self._counts.traffic[unknown] += len(ids) - sum(map(known.__contains__, ids))
 
     async def keep_flushing(self) -> None:
         while True:

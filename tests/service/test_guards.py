@@ -145,3 +145,11 @@ def test_overload_gets_a_503_and_passes(server, http):
         assert refused.headers["retry-after"] == "1"
         ok(http.get("/users/1/recommendations"))
     eventually(lambda: http.delete("/users/nobody/intent-mix").status_code == 204)
+
+
+def test_a_static_file_comes_whole_in_part_or_not_again(http):
+    path = "/docs/swagger-ui-bundle.js"
+    whole, head = http.get(path), http.head(path)
+    assert (head.content, int(head.headers["content-length"])) == (b"", len(whole.content))
+    assert http.get(path, headers={"Range": "bytes=5-99999"}).content == whole.content[5:100_000]
+    assert http.get(path, headers={"If-None-Match": whole.headers["etag"]}).status_code == 304

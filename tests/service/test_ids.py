@@ -57,3 +57,12 @@ def test_what_cannot_be_an_id_is_refused(http, value):
 @pytest.mark.parametrize("escaped", ["x" * 257, "a%00b", "%FF", "%ED%A0%80"])
 def test_a_bad_id_in_a_path_is_refused(http, escaped, route):
     problem(http.get(f"/users/{escaped}/{route}"), 422)
+
+
+def test_a_list_of_ids_may_mix_text_and_numbers_but_nothing_else(http):
+    def rank(item_ids):
+        return http.post("/users/1/rank", json={"item_ids": item_ids})
+
+    assert {item["item_id"] for item in ok(rank(["1", 2, 3.0]))["items"]} == {"1", "2", "3"}
+    for bad in ("12", 12, {"1": 2}, ["1", 7.5], ["1", True], [None], [["7"]]):
+        assert problem(rank(bad), 422).startswith("item_ids")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
@@ -47,6 +47,15 @@ def _digits(value: object) -> object:
     return value
 
 
+def _all_digits(values: Any) -> object:
+    try:
+        "".join(values)  # The quickest test that all are text.
+    except TypeError:
+        if isinstance(values, list):
+            return [*map(_digits, values)]
+    return values
+
+
 def _unescape(segment: str) -> str:
     try:
         return unquote(segment, errors="strict")
@@ -81,6 +90,7 @@ def _as_list(value: object) -> object:
 
 Storable = AfterValidator(_storable)
 OneOrMany = BeforeValidator(_as_list)
+Numbered = BeforeValidator(_all_digits)  # One call for a list, not one for each id.
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_ID), Storable]
 Words = Annotated[str, Field(max_length=MAX_ID), Storable]
@@ -99,8 +109,8 @@ SeenModel = Annotated[
 ]
 Title = Annotated[str, Field(max_length=MAX_TITLE), Storable]
 Id = Annotated[Name, BeforeValidator(_digits, json_schema_input_type=Name | int)]
-# Only compared with known ids, so any text is harmless.
-LooseId = Annotated[str, BeforeValidator(_digits, json_schema_input_type=str | int)]
+# Only compared with known ids, so any text is harmless. A list of them takes `Numbered` after its limit.
+LooseId = Annotated[str, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "integer"}]})]
 # Routing sees the path still escaped, or "a%2Fb" would be two segments.
 PathId = Annotated[Name, BeforeValidator(_unescape)]
 

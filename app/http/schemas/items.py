@@ -6,7 +6,17 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from app.http.schemas.bodies import Body, at_most, example
-from app.http.schemas.fields import Attribute, Categories, Description, Id, LooseId, Name, Timestamp, Title
+from app.http.schemas.fields import (
+    Attribute,
+    Categories,
+    Description,
+    Id,
+    LooseId,
+    Name,
+    Numbered,
+    Timestamp,
+    Title,
+)
 from app.limits import MAX_BULK_BODY, MAX_BULK_ITEMS, MAX_N
 from ddcf_core.errors import InputError
 from ddcf_core.records.items import ItemEdit
@@ -61,5 +71,5 @@ class NewItems(Body):
 
 class ItemIds(Body):
     model_config = example({"item_ids": ["1", "2"]})
-    item_ids: Annotated[list[LooseId], at_most(MAX_N)]
+    item_ids: Annotated[list[LooseId], at_most(MAX_N), Numbered]
     stores: ClassVar[bool] = False

@@ -13,6 +13,7 @@ from app.http.schemas.fields import (
     LooseId,
     Name,
     Number,
+    Numbered,
     OneOrMany,
     Scenario,
     SeenModel,
@@ -45,7 +46,7 @@ class Page(BaseModel):
 
 class Selection(BaseModel):
     category: Categories = Field(default_factory=list, description="Only items in any of these")
-    exclude: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED), OneOrMany] = Field(
+    exclude: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED), Numbered, OneOrMany] = Field(
         default_factory=list, description="Item ids to leave out"
     )
 
@@ -76,7 +77,7 @@ class ListOptions(Shaping, Page):
 
 
 class UserListOptions(ListOptions):
-    basket: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED)] = Field(
+    basket: Annotated[list[LooseId], at_most(limits.MAX_EXCLUDED), Numbered] = Field(
         default_factory=list, description="Items being bought now: lists what goes with them"
     )
 
@@ -97,7 +98,7 @@ class RowOptions(Shaping):
 
 class Candidates(Shaping, Body):
     model_config = example({"item_ids": ["1", "2", "3"]})
-    item_ids: Annotated[list[LooseId], at_most(limits.MAX_CANDIDATES)]
+    item_ids: Annotated[list[LooseId], at_most(limits.MAX_CANDIDATES), Numbered]
     weights: Weights | None = None
     stores: ClassVar[bool] = False
 
