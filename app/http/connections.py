@@ -44,7 +44,12 @@ class HttpProtocol(HttpToolsProtocol):
         self._head_bytes, self._due = 0, self.loop.time() + IDLE_SECONDS
         self._watch()
         self.tasks.add(task := self.loop.create_task(self._serve(self.app_state["answer"])))
-        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(self._end)
+
+    def _end(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        self._unanswered.clear()
+        self.transport.close()  # It is still open after a fault, which asyncio logs.
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.connections.discard(self)
@@ -55,7 +60,7 @@ class HttpProtocol(HttpToolsProtocol):
 
     async def _serve(self, answer: Callable[[Request], Awaitable[Reply]]) -> None:
         unanswered = self._unanswered
-        while unanswered or not self.transport.is_closing():
+        while unanswered or not self.transport.is_closing():  # A client may send a write and leave.
             if not unanswered:
                 await self._more_data()
                 continue
@@ -68,7 +73,7 @@ class HttpProtocol(HttpToolsProtocol):
             elif unanswered:
                 await asyncio.sleep(0)  # A long pipeline holds up nobody else.
             if self.transport.is_closing():
-                unanswered.clear()
+                return
 
     def _send(self, reply: Reply, head_only: bool = False, keep_alive: bool = False) -> None:
         status, lines, body = reply

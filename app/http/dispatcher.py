@@ -59,8 +59,9 @@ class Dispatcher:
         except CancelledError:  # The time for a graceful shutdown is up.
             reply = problem_for(HTTPException(503, "The server is stopping. Try again."))
             request.keep_alive = False
-        self._requests -= 1
-        self._held_bytes -= request.held_bytes
+        finally:
+            self._requests -= 1
+            self._held_bytes -= request.held_bytes
         self._record(method, route, reply[0], perf_counter() - start)
         return reply
 

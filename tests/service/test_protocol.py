@@ -1,6 +1,7 @@
 """How requests may arrive, and how long that may take."""
 
 import asyncio
+import gc
 from contextlib import asynccontextmanager, suppress
 
 import pytest
@@ -14,6 +15,7 @@ HEAD = b"POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\n"
 
 
 async def echo(request):
+    assert request.path == "/"
     while request.more_body and await request.connection.more_body(request):
         pass
     body = bytes(request.body) + request.headers.get(b"echo", b"")
@@ -171,3 +173,9 @@ def test_a_client_that_does_not_read_loses_its_connection(monkeypatch):
                 await writer.drain()
 
     talk(deaf)
+
+
+def test_a_fault_closes_the_connection_and_is_logged(caplog):
+    assert exchange(b"GET /fault HTTP/1.1\r\n\r\n") == b""
+    gc.collect()
+    assert "AssertionError" in caplog.text
