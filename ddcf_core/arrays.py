@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+TEXT = np.dtypes.StringDType(na_object=None)  # Packed as UTF-8, with no Python object for each.
 
 
 def rows_of(table: Floats, rows: Ints) -> Floats:

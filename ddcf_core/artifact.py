@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 from ddcf_core.errors import ArtifactError
 from ddcf_core.model.tables import FORMAT_VERSION, Encoder, Manifest, Model, Tables, Together
 from ddcf_core.signals import SIGNALS
+from ddcf_core.vocabulary import joined
 
 MANIFEST = "manifest.json"
 SEAL = "checksum"  # The manifest's own, over all its other fields.
 OUTSIDE_IDS = "outside_ids.json"
+LONGEST_HEADER = 1024  # bytes, of a `.npy` file
 REMEDY = "Restore the folder from a backup, run `ddcf models activate` with another model, or train again."
 FORMAT_1_TERMS = ("preference", "taste", "neighbours", "peak", "sequels", "popularity", "approval")
 FORMAT_1_FILES = {"taste.factors": "taste"}
@@ -38,7 +40,7 @@ def arrays(model: Model) -> Iterator[tuple[str, NDArray[Any]]]:
 
 
 def non_finite(model: Model) -> list[str]:
-    return [name for name, array in arrays(model) if not np.isfinite(array).all()]
+    return [name for name, array in arrays(model) if not _is_finite(array)]
 
 
 def publish(model: Model, models: Path) -> Path:
@@ -77,20 +79,35 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
     folder = Path(folder)
     manifest = read_manifest(folder)
 
-    def checked(name: str) -> bytes:
-        content = (folder / name).read_bytes() if (folder / name).is_file() else None
-        if content is None or hashlib.sha256(content).hexdigest() != manifest.checksums.get(name):
+    def checked(name: str) -> NDArray[np.uint8]:
+        content = np.fromfile(folder / name, np.uint8) if (folder / name).is_file() else None
+        if content is None or hashlib.sha256(content.data).hexdigest() != manifest.checksums.get(name):
             raise ArtifactError(f"Model {folder.name}: {name} is missing or damaged. {REMEDY}")
         return content
 
+    def read(name: str) -> NDArray[Any]:
+        """A view of the bytes that were checked, where `np.load` would copy them."""
+        content = checked(name)
+        header = io.BytesIO(content[:LONGEST_HEADER].data)
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        values = content[header.tell() :].view(dtype).reshape(shape)
+        if not _is_finite(values):
+            raise ArtifactError(f"Model {folder.name}: {name} holds numbers that are not finite. {REMEDY}")
+        return values
+
     def array(name: str) -> NDArray[Any]:
         if scratch is None:
-            return np.asarray(np.load(io.BytesIO(checked(name)), allow_pickle=False))
+            return read(name)
         copy = scratch / f"{manifest.checksums.get(name)}.npy"
         if not copy.exists():
-            copy.with_suffix(".draft").write_bytes(checked(name))
+            with copy.with_suffix(".draft").open("wb") as draft:
+                np.save(draft, read(name))
             copy.with_suffix(".draft").rename(copy)
         return np.asarray(np.load(copy, mmap_mode="r", allow_pickle=False))
+
+    def ids(name: str) -> Sequence[str]:
+        return joined(orjson.loads(checked(name).data))
 
     def table(name: str, kind: Any = None) -> Any:
         if kind in (Encoder, Together):
@@ -106,12 +123,16 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
             if kind.terms.keys() & manifest.scoring.blend
         ]
         together = table("together", Together) if "together.starts.npy" in manifest.checksums else None
-    user_ids, item_ids = (orjson.loads(checked(f"{kind}_ids.json")) for kind in ("user", "item"))
-    outside_ids = orjson.loads(checked(OUTSIDE_IDS)) if manifest.format_version > 1 else ()
-    model = Model(manifest, user_ids, item_ids, tables, signals, outside_ids, together)
-    if broken := non_finite(model):
-        raise ArtifactError(f"Model {folder.name}: {broken[0]} holds numbers that are not finite. {REMEDY}")
-    return model
+    outside_ids = ids(OUTSIDE_IDS) if manifest.format_version > 1 else ()
+    return Model(manifest, ids("user_ids.json"), ids("item_ids.json"), tables, signals, outside_ids, together)
+
+
+def _is_finite(array: NDArray[Any]) -> bool:
+    """Only a sum that is not finite needs the slower look, since it may merely have overflowed."""
+    with np.errstate(all="ignore"):
+        return array.dtype.kind != "f" or bool(
+            np.isfinite(np.einsum("i->", array.ravel())) or np.isfinite(array).all()
+        )
 
 
 @contextmanager

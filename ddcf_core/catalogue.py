@@ -1,33 +1,33 @@
 """The items as one model sees them: the bridge between ids and the positions that ranking works on."""
 
-import time
-from collections.abc import Iterable, Sequence
-from itertools import repeat
-from typing import Any, NamedTuple, Protocol, Self
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import islice, repeat
+from threading import Lock
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ddcf_core.arrays import Ints
 from ddcf_core.errors import InputError
 from ddcf_core.lists.asks import Ask, Person
+from ddcf_core.lists.columns import BLOCK
 from ddcf_core.lists.cursors import keys_of
 from ddcf_core.lists.planning import query_for
 from ddcf_core.lists.query import Query
 from ddcf_core.lists.shelf import Shelf
-from ddcf_core.model.scene import Scene
+from ddcf_core.memory import give_back, uncollected
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.events import News
 from ddcf_core.records.items import Item
 from ddcf_core.signals.base import Marks
+from ddcf_core.signals.text import MOST_READ
 from ddcf_core.signals.trends import Trends
-from ddcf_core.text.index import WordIndex
-from ddcf_core.text.words import MOST_CHARACTERS
+from ddcf_core.vocabulary import joined, positions_of
 
 MARKS_AT_A_TIME = 200_000
-NEWS_SHARE = 0.05  # Of the time, at most, goes to copying a large catalogue's trends as news comes.
-FREE_SECONDS = 0.002  # A copy that takes less is made at once.
-MOST_LAG = 30  # Seconds, by the wall's clock or the log's.
+SMALL = 20_000  # items
 
 
 class UnknownItemError(InputError):
@@ -38,109 +38,97 @@ class UnknownItemError(InputError):
 class Source(Protocol):
     """What a catalogue needs of the store."""
 
-    def items(self, since: int = 0) -> tuple[int, list[Item]]: ...
+    def changed_items(self, since: int = 0) -> tuple[int, Iterable[Item]]: ...
 
     def news(self, since: int) -> Iterable[tuple[int, News]]: ...
-
-
-class Change(NamedTuple):
-    """Changed items, with all that is slow to work out from them."""
-
-    items: dict[int, Item]
-    scene: Scene
-    shelf: Shelf
-    keys: Ints
 
 
 class Catalogue:
     """The model's items come first; the others follow in the order of their creation.
 
     Positions never move and the scene and shelf are replaced, not changed, so a query outlives any news.
+    One thread may `apply` and one may `hear`, beside any number of queries.
     """
 
     def __init__(self, model: Model) -> None:
         self.model, self.scene = model, model.scene
         self.revision, self.heard = 0, model.manifest.news
-        self.ids = [*model.item_ids, *model.outside_ids]
-        self.positions = dict(model.positions)
-        self.titles: list[str | None] = [None] * model.size
+        self.ids, self.positions = joined(model.item_ids, model.outside_ids), model.positions
+        self.titles = joined(list[str | None]([None]) * model.size)
         self.keys = keys_of(self.ids)
-        self.shelf = Shelf(*np.full((2, model.size), True))  # Until the store's items say otherwise.
-        self._items: list[Item | None] = [None] * model.size
-        self.words = WordIndex(self._items)
-        self._listen_at = 0.0
+        self.shelf = Shelf.bare(model.size, present=True)  # Until the store's items say otherwise.
+        self._leaders: dict[int, Item] = {}  # No other item is kept whole.
+        self._changing_scene = Lock()
 
     @classmethod
     def load(cls, store: Source, model: Model) -> Self:
         catalogue = cls(model)
-        catalogue.shelf = Shelf(*np.full((2, model.size), False))
-        catalogue.apply(*store.items())
+        catalogue.shelf = Shelf.bare(model.size, present=False)
+        catalogue.apply(*store.changed_items())
         catalogue.hear(store.news(catalogue.heard) if catalogue.scene.signal(Trends) else ())
+        give_back()
         return catalogue
 
-    def apply(self, revision: int, changed: Sequence[Item]) -> None:
-        """Take in what `Store.items` returned."""
-        self.commit(revision, self.prepare(changed))
+    @uncollected()
+    def apply(self, revision: int, changed: Iterable[Item]) -> None:
+        """Take in what `Store.changed_items` gives, which has each item once."""
+        ids, titles, shelf, outside = self.ids, self.titles, self.shelf, dict[int, Item]()
+        known, first = len(ids), len(self.model.item_ids)
+        leaders = {at for own in self.model.leaders for at in own}
+        for items in _parts(changed):
+            places = self._places([item.id for item in items])
+            if added := [items[number] for number in np.flatnonzero(places < 0).tolist()]:
+                places[places < 0] = len(ids) + np.arange(len(added))
+                ids = joined(ids, [item.id for item in added])
+                titles = joined(titles, [item.title or None for item in added])
+            shelf, oldest = shelf.after(len(ids), places, items), max(first, len(ids) - MOST_READ)
+            outside = {at: item for at, item in outside.items() if at >= oldest}
+            for at, item in zip(places.tolist(), items, strict=True):
+                if at < known:
+                    titles[at] = item.title or None
+                if at in leaders:
+                    self._leaders[at] = item
+                if at >= oldest:
+                    outside[at] = item
+        keys = np.append(self.keys, keys_of(ids[known:])) if len(ids) > known else self.keys
+        positions = positions_of(ids, self.positions)
+        with self._changing_scene if outside else nullcontext():
+            self.ids, self.titles = ids, titles
+            if outside:
+                scene = self.scene.met(len(ids), outside).warmed()
+                self.scene, self.shelf, self.keys = scene, shelf, keys
+            self.shelf, self.positions, self.revision = shelf, positions, revision
+        if len(ids) > known + BLOCK:
+            give_back()
 
-    def prepare(self, changed: Sequence[Item]) -> Change:
-        """The slow half of `apply`. It changes nothing, so it may run beside queries."""
-        shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # Many items have the same categories.
-        known, added, items = len(self.ids), dict[str, int](), {}
-        for item in changed:
-            if (at := self.positions.get(item.id)) is None:
-                at = added.setdefault(item.id, known + len(added))
-            categories = shared.setdefault(item.categories, item.categories)
-            items[at] = item._replace(categories=categories, description=item.description[:MOST_CHARACTERS])
-        size, first = known + len(added), len(self.model.item_ids)
-        outside = {at: item for at, item in items.items() if at >= first}
-        pairs = {at: (self._items[at] if at < known else None, item) for at, item in items.items()}
-        scene = self.scene.met(size, outside) if outside else self.scene
-        return Change(items, scene, self.shelf.after(size, pairs), np.append(self.keys, keys_of(added)))
+    @property
+    def is_small(self) -> bool:
+        """Whether a new scene takes no time to speak of."""
+        return self.scene.size <= SMALL
 
-    def commit(self, revision: int, change: Change) -> None:
-        """The quick half. No other change or news may have come since its `prepare`."""
-        known = len(self.ids)
-        for at, item in change.items.items():
-            if at < known:
-                self.titles[at], self._items[at] = item.title or None, item
-            else:
-                self.ids.append(item.id)
-                self.titles.append(item.title or None)
-                self._items.append(item)
-        self.words.changed(change.items)
-        self.revision, self.scene, self.shelf, self.keys = revision, change.scene, change.shelf, change.keys
-        self.positions.update(zip(self.ids[known:], range(known, len(self.ids)), strict=True))
-
-    def is_behind(self, revision: int, latest: float) -> bool:
-        """Whether it is time to `hear` the news up to this revision, whose newest mark is of that time."""
-        if revision <= self.heard or not self.scene.signal(Trends):
-            return False
-        return (
-            time.monotonic() >= self._listen_at or min(latest, time.time()) > self.scene.clock.now + MOST_LAG
-        )
+    def is_behind(self, revision: int) -> bool:
+        """Whether there is news to `hear`, up to this revision."""
+        return revision > self.heard and self.scene.signal(Trends) is not None
 
     def hear(self, rows: Iterable[tuple[int, News]]) -> None:
         """Take in what `Store.news` gives. It stops before news of an item that `apply` has yet to bring."""
-        scene, heard, pending, count = self.scene, self.heard, [], 0
-        for revision, news in rows:
-            items = np.fromiter(map(self.positions.get, news.item_ids, repeat(-1)), int, len(news.item_ids))
-            if (items < 0).any() and revision > self.revision:
-                break
-            # Nothing happens later than it is told, or one wrong clock would age every trend.
-            marks = Marks(items, np.minimum(news.times, revision / 1e6), news.ratings, news.signs)
-            pending.append(marks.take(np.argsort(marks.times, kind="stable")))
-            heard, count = revision, count + len(items)
-            if count >= MARKS_AT_A_TIME:
-                scene, pending, count = scene.heard(_joined(pending)), [], 0
-        started = time.thread_time()
-        self.scene, self.heard = scene.heard(_joined(pending)) if pending else scene, heard
-        # Waiting would save only what goes with the catalogue's size, not what goes with the news'.
-        saved = (time.thread_time() - started) * scene.size / (scene.size + 10 * count)
-        self._listen_at = time.monotonic() + min(max(saved - FREE_SECONDS, 0) / NEWS_SHARE, MOST_LAG)
+        with self._changing_scene:
+            scene, heard, pending, count = self.scene, self.heard, [], 0
+            for revision, news in rows:
+                items = self._places(news.item_ids)
+                if revision > self.revision and (items < 0).any():
+                    break
+                # Nothing happens later than it is told, or one wrong clock would age every trend.
+                marks = Marks(items, np.minimum(news.times, revision / 1e6), news.ratings, news.signs)
+                pending.append(marks.take(marks.times.argsort(kind="stable")) if len(items) > 1 else marks)
+                heard, count = revision, count + len(items)
+                if count >= MARKS_AT_A_TIME:
+                    scene, pending, count = scene.heard(_joined(pending)), [], 0
+            self.scene, self.heard = (scene.heard(_joined(pending)) if pending else scene).warmed(), heard
 
-    def item(self, position: int) -> Item:
-        """With only the start of a long description."""
-        return self._items[position] or Item(self.ids[position])
+    def leader(self, position: int) -> Item:
+        """One of the items that an intent is named after."""
+        return self._leaders.get(position) or Item(self.ids[position])
 
     def name(self, position: int) -> str:
         return self.titles[position] or self.ids[position]
@@ -169,8 +157,17 @@ class Catalogue:
             raise UnknownItemError(item_id)
         return position
 
+    def _places(self, ids: Sequence[str]) -> Ints:
+        """-1 for an unknown id."""
+        return np.fromiter(map(self.positions.get, ids, repeat(-1)), int, len(ids))
+
+
+def _parts(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    return iter(lambda: [*islice(rest, BLOCK)], [])
+
 
 def _joined(rows: Sequence[Marks]) -> Marks:
     """The marks end to end, less those of items that the catalogue never had."""
-    marks = Marks(*map(np.concatenate, zip(*rows, strict=True)))
+    marks = Marks(*map(np.concatenate, zip(*rows, strict=True))) if len(rows) > 1 else rows[0]
     return marks.take(marks.items >= 0)

@@ -85,7 +85,9 @@ class Recommender:
 
     def intent_names(self) -> list[str]:
         """A given name where there is one, else one made from the items."""
-        made = self.catalogue.shelf.keep(name_intents, lambda: name_intents(self.model, self.catalogue.item))
+        made = self.catalogue.shelf.keep(
+            name_intents, lambda: name_intents(self.model, self.catalogue.leader)
+        )
         given = self.store.intent_names() if self.store else {}
         return [given.get(key, name) for key, name in zip(self.model.intent_keys, made, strict=True)]
 

@@ -17,13 +17,18 @@ class Chore:
     def running(self) -> bool:
         return self._task is not None and not self._task.done()
 
-    async def join(self, patient: bool = False) -> None:
-        """Start it unless it is running, and wait a while. Raises what it raises meanwhile."""
+    def start(self) -> asyncio.Task[None]:
+        """Unless it is running."""
         if self._task is None or self._task.done():
             self._task, self._began = asyncio.create_task(self._work()), time.monotonic()
             # A failure that nobody waited for shows again at the next start.
             self._task.add_done_callback(lambda task: task.cancelled() or task.exception())
-        task, left = self._task, self._began + PATIENCE - time.monotonic()
+        return self._task
+
+    async def join(self, patient: bool = False) -> None:
+        """Start it, and wait a while. Raises what it raises meanwhile."""
+        task = self.start()
+        left = self._began + PATIENCE - time.monotonic()
         if patient or left > 0:
             await asyncio.wait([task], timeout=None if patient else left)
         if task.done():

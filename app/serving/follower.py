@@ -23,8 +23,10 @@ from ddcf_core.results.experiments import Experiment
 from ddcf_core.strategies import recommend
 
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
-ITEMS_AT_A_TIME = 5_000  # More would hold up the event loop.
-NEWS_AT_A_TIME = 0.1  # Seconds, for which a change to the items may have to wait.
+NEWS_AT_ONCE = 0.002  # Seconds. What takes longer is a backlog, and is left to the background.
+NEWS_AT_A_TIME = 0.1  # Seconds, for which a new item may have to wait.
+NEWS_SHARE = 0.05  # Of the time, at most, goes to a large catalogue's new scenes,
+LONGEST_REST = 15  # if they are no more than these seconds apart.
 HEARTBEAT = 10  # Seconds.
 
 
@@ -37,11 +39,11 @@ class Follower:
         self.experiment: Experiment | None = None
         self.recommender: Recommender | None = None
         self.scale: tuple[float, float] | None = None  # For new ratings, as of the last catching up.
-        self._updating = asyncio.Lock()
+        self._updating, self._listening = asyncio.Lock(), asyncio.Lock()  # for items, and for news
         self._swap, self._hearing = Chore(self._follow_model), Chore(self._hear)
         self._failure = NO_MODEL
         self._failed_model: str | None = None
-        self._retry_at = 0.0
+        self._retry_at = self._listen_at = 0.0
 
     async def catch_up(
         self, user_ids: Collection[str] = (), patient: bool = False, trends: bool = True
@@ -61,11 +63,9 @@ class Follower:
         if self.recommender and self.recommender.catalogue.revision != state.catalogue:
             async with self._updating:
                 if self.recommender and self.recommender.catalogue.revision != state.catalogue:
-                    await self._update_items(self.recommender.catalogue)
-        if trends and self._hearing.running and self._is_behind(state):
-            await self._hearing.join()  # It may have read the news before the latest came, so look again.
+                    await self._threads.for_lists(self._update_items, self.recommender.catalogue)
         if trends and self._is_behind(state):
-            await self._hearing.join()
+            await self._follow_news(state)
         return revisions
 
     @property
@@ -95,28 +95,42 @@ class Follower:
             raise NoModelError(self._failure)
         return self.recommender
 
-    async def _update_items(self, catalogue: Catalogue) -> None:
-        revision, changed = await self._threads.for_lists(self._store.items, catalogue.revision)
+    def _update_items(self, catalogue: Catalogue) -> None:
+        revision, changed = self._store.changed_items(catalogue.revision)
         if revision < catalogue.revision:  # A restored backup.
-            self.recommender = await self._threads.for_lists(self._recommender, catalogue.model)
-            return
-        for first in range(0, len(changed) + 1, ITEMS_AT_A_TIME):
-            some = changed[first : first + ITEMS_AT_A_TIME]
-            change = await self._threads.for_lists(catalogue.prepare, some)
-            catalogue.commit(revision if len(some) < ITEMS_AT_A_TIME else catalogue.revision, change)
+            self.recommender = self._recommender(catalogue.model)
+        else:
+            catalogue.apply(revision, changed)
 
     def _is_behind(self, state: State) -> bool:
-        return self.recommender is not None and self.recommender.catalogue.is_behind(state.news, state.latest)
+        return self.recommender is not None and self.recommender.catalogue.is_behind(state.news)
+
+    async def _follow_news(self, state: State) -> None:
+        """A small catalogue's trends show in the next list. No list waits for a large one's."""
+        if not self.require().catalogue.is_small:
+            if time.monotonic() >= self._listen_at:
+                self._hearing.start()
+            return
+        if not (self._hearing.running or self._updating.locked()):
+            async with self._listening:
+                if self._is_behind(state):
+                    await self._threads.look_up(self._hear_some, self.require().catalogue, NEWS_AT_ONCE)
+        if self._hearing.running and self._is_behind(state):
+            await self._hearing.join()  # It may have read the news before the latest came, so look again.
+        if self._is_behind(state):
+            await self._hearing.join()
 
     async def _hear(self) -> None:
         more = True
-        while more:
-            async with self._updating:
-                more = await self._threads.for_lists(self._hear_some, self.require().catalogue)
+        while more and self.recommender:
+            catalogue, began = self.recommender.catalogue, time.monotonic()
+            async with self._listening:
+                more = await self._threads.for_lists(self._hear_some, catalogue, NEWS_AT_A_TIME)
+            self._listen_at = began + min((time.monotonic() - began) / NEWS_SHARE, LONGEST_REST)
 
-    def _hear_some(self, catalogue: Catalogue) -> bool:
+    def _hear_some(self, catalogue: Catalogue, seconds: float) -> bool:
         """Says whether time ran out before the news did."""
-        heard, end, more = catalogue.heard, time.monotonic() + NEWS_AT_A_TIME, False
+        heard, end, more = catalogue.heard, time.monotonic() + seconds, False
 
         def rows() -> Iterator[tuple[int, News]]:
             nonlocal more

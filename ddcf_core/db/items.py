@@ -1,10 +1,10 @@
 """The catalogue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Text, and_, bindparam, cast, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, text, update
 from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Queries, Session, as_json, now
@@ -12,12 +12,14 @@ from ddcf_core.db.tables import items, state
 from ddcf_core.records.items import Item, ItemEdit
 from ddcf_core.text.folding import fold
 
-ITEMS = select(
-    *(
-        cast(items.c[name], Text) if name in ("categories", "attributes") else items.c[name]
-        for name in Item._fields
-    )
-)
+COLUMNS = """id, title, CAST(categories AS text), hidden, deleted, description, CAST(attributes AS text),
+    created_at, added_at"""
+ALL = f"SELECT {COLUMNS} FROM items ORDER BY position"
+# Only positions are sorted, and SQLite keeps to the index of revisions.
+CHANGED = f"""
+    SELECT {COLUMNS} FROM items
+    WHERE position IN (SELECT position FROM items WHERE revision > :since) ORDER BY position"""
+ITEMS_PER_READ = 2_000
 WRITTEN = (*Item._fields[:-1], "folded_title", "imported", "import_number", "revision")
 # The stock that a deployment opens with is not new, so only later items get the time of their revision.
 ADDED_AT = "(SELECT :revision / 1e6 FROM state WHERE active_model IS NOT NULL)"
@@ -34,18 +36,30 @@ class StoredItem(NamedTuple):
 
 
 class ItemQueries(Queries):
-    def items(self, since: int = 0) -> tuple[int, list[Item]]:
+    def changed_items(self, since: int = 0) -> tuple[int, Iterator[Item]]:
         """The catalogue's revision, and the items changed after `since`, in the order of their creation.
 
         Deleted items are included. A revision below `since` means that a backup was restored: start over.
         """
-        with self._db.reading(patient=not since) as session:
-            # The revision comes first: a change between the two reads is then read again, not missed.
-            revision = session.run(select(state.c.catalogue)).scalar_one()
-            # The "+ 0" keeps SQLite on the index of revisions instead of scanning in position order.
-            changed = ITEMS.where(items.c.revision > since).order_by(items.c.position + 0)
-            rows = session.run(changed if since else ITEMS.order_by(items.c.position))
-            return revision, [_item(*row) for row in rows]
+
+        def read() -> Iterator[Item]:
+            with self._db.reading(patient=not since) as session:
+                for part in session.stream(CHANGED if since else ALL, ITEMS_PER_READ, since=since):
+                    yield from _items(part)
+
+        # The revision comes first: a change between the two reads is then read again, not missed.
+        [(revision,)] = self._db.fetch("SELECT catalogue FROM state")
+        return revision, read()
+
+    def items(self, since: int = 0) -> tuple[int, list[Item]]:
+        """As `changed_items`, all in memory."""
+        revision, changed = self.changed_items(since)
+        return revision, [*changed]
+
+    def items_by_id(self, item_ids: Iterable[str]) -> list[Item]:
+        """Those that there are."""
+        with self._db.reading() as session:
+            return [item for item, *_ in stored_items(session, item_ids).values() if not item.deleted]
 
     def item(self, item_id: str) -> Item | None:
         with self._db.reading() as session:
@@ -76,7 +90,7 @@ class ItemQueries(Queries):
 
         They are in any of the `categories`, if some are given. Hidden ones come only with `hidden`.
         """
-        found = ITEMS.where(
+        found = select(text(COLUMNS)).where(
             ~items.c.deleted, items.c.id.not_in([other for other in exclude if "\0" not in other])
         )
         if not hidden:
@@ -90,7 +104,7 @@ class ItemQueries(Queries):
             found = found.order_by(func.length(items.c.title), func.length(items.c.id))
         with self._db.reading() as session:
             rows = session.run(found.order_by(items.c.position).limit(limit).offset(offset))
-            return [_item(*row) for row in rows]
+            return [*_items(rows.all())]
 
     def edit_item(self, edit: ItemEdit, create: bool = True) -> tuple[Item, bool] | None:
         """Returns the item and whether it is new, or None if it is unknown and not to be created."""
@@ -128,12 +142,9 @@ def stored_item(session: Session, item_id: str) -> StoredItem:
 
 def stored_items(session: Session, ids: Iterable[str]) -> dict[str, StoredItem]:
     """Those of these items that have a row, deleted or not."""
-    query = ITEMS.add_columns(items.c.imported, items.c.import_number).where(
-        session.database.sql("id {in_ids}")
-    )
-    return {
-        row[0]: StoredItem(_item(*row[:-2]), *row[-2:]) for row in session.run(query, ids=as_json([*ids]))
-    }
+    query = f"SELECT {COLUMNS}, imported, import_number FROM items WHERE id {{in_ids}}"
+    rows = session.run(query, ids=as_json([*ids])).all()
+    return {item.id: StoredItem(item, *row[-2:]) for item, row in zip(_items(rows), rows, strict=True)}
 
 
 def put_items(session: Session, rows: Sequence[StoredItem]) -> None:
@@ -182,7 +193,13 @@ def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]
     return or_(*exact, held, spanned, untitled), [*exact, title == folded, *close, held]
 
 
-def _item(*row: Any) -> Item:
-    item_id, title, categories, hidden, deleted, description, attributes, *times = row
-    listed = tuple(orjson.loads(categories))
-    return Item(item_id, title, listed, hidden, deleted, description, orjson.loads(attributes), *times)
+def _items(rows: Sequence[Sequence[Any]]) -> Iterator[Item]:
+    """From rows that start with `COLUMNS`. Each column's JSON is parsed at once."""
+    if not rows:
+        return iter(())
+    ids, titles, categories, hidden, deleted, descriptions, attributes, created, added, *_ = zip(
+        *rows, strict=True
+    )
+    listed, named = (orjson.loads(f"[{','.join(column)}]") for column in (categories, attributes))
+    flags = map(bool, hidden), map(bool, deleted)
+    return map(Item, ids, titles, map(tuple, listed), *flags, descriptions, named, created, added)

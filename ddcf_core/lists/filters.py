@@ -13,7 +13,7 @@ import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.errors import InputError
-from ddcf_core.lists.columns import Column, Order, Value
+from ddcf_core.lists.columns import Attribute, Order, Value
 from ddcf_core.records.times import parse_time
 
 MAX_FILTER = 10_000  # characters
@@ -42,18 +42,18 @@ warnings.filterwarnings("error", module="<filter>")
 _parsing = Lock()  # Some releases of Python count the parser's depth for all threads together.
 
 
-def matching(text: str, size: int, attributes: Mapping[str, Column], fields: Mapping[str, Column]) -> Mask:
+def matching(text: str, attributes: Mapping[str, Attribute], fields: Mapping[str, Attribute]) -> Mask:
     """The items that pass. An attribute hides a field of the same name. Raises InputError."""
     if len(text) > MAX_FILTER:
         raise InputError(f"The filter has over {MAX_FILTER:,} characters. Shorten it, or use an attribute.")
-    return _Filter(text, size, attributes, fields).mask()
+    return _Filter(text, attributes, fields).mask()
 
 
 class _Filter:
-    def __init__(self, text: str, size: int, attributes: Mapping[str, Column], fields: Mapping[str, Column]):
+    def __init__(self, text: str, attributes: Mapping[str, Attribute], fields: Mapping[str, Attribute]):
         self._text = text.replace("\n", " ").replace("\r", " ").lstrip()
         self._indent = len(text) - len(self._text)
-        self._size, self._attributes, self._fields = size, attributes, fields
+        self._attributes, self._fields = attributes, fields
         self._comparisons = 0
 
     def mask(self) -> Mask:
@@ -83,7 +83,7 @@ class _Filter:
         column = self._column(node)
         if not column.can_hold(1):
             raise self._mistake(node, 'this attribute holds text. Compare it, as in brand == "Acme"')
-        return column.holders(self._size, np.abs(column.numbers) > 0)
+        return column.holders([float]) & ~column.among([0.0])
 
     def _compared(self, sign: type[ast.cmpop], left: ast.expr, right: ast.expr) -> Mask:
         self._count(left)
@@ -99,21 +99,21 @@ class _Filter:
         several = sign in (ast.In, ast.NotIn) and isinstance(right, ast.List | ast.Tuple)
         values = self._values(column, getattr(right, "elts", []) if several else [right])
         if sign in MIRRORED:
-            return column.compared(self._size, ORDERS[sign], values[0])
-        found = column.among(self._size, values)
-        return found if sign in (ast.Eq, ast.In) else column.holders(self._size) & ~found
+            return column.compared(ORDERS[sign], values[0])
+        found = column.among(values)
+        return found if sign in (ast.Eq, ast.In) else column.holders() & ~found
 
-    def _between(self, column: Column, order: Order, node: ast.expr) -> Mask:
+    def _between(self, column: Attribute, order: Order, node: ast.expr) -> Mask:
         """A comparison of two attributes."""
         if _name(node) not in self._attributes and not column.can_hold(1):
             raise self._mistake(node, "text must stand in quotes")
         other = self._column(node)
         if not (column.can_hold(1) and other.can_hold(1)):
             raise self._mistake(node, "two attributes can be compared only if both hold numbers")
-        left, right = column.dense(self._size), other.dense(self._size)
+        left, right = column.numbers(), other.numbers()
         return np.asarray(order(left, right) & ~np.isnan(left) & ~np.isnan(right))
 
-    def _column(self, node: ast.expr) -> Column:
+    def _column(self, node: ast.expr) -> Attribute:
         if (name := _name(node)) is None:
             raise self._mistake(node, f"an attribute's name is expected. Write it like: {EXAMPLE}")
         for columns in self._attributes, self._fields:
@@ -124,7 +124,7 @@ class _Filter:
         remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"Known are: {', '.join(known[:30])}"
         raise self._mistake(node, f"no item has the attribute {name[:60]!r}. {remedy}")
 
-    def _values(self, column: Column, nodes: Sequence[ast.expr]) -> list[Value]:
+    def _values(self, column: Attribute, nodes: Sequence[ast.expr]) -> list[Value]:
         values = [self._value(node, timed=column is self._fields.get("created_at")) for node in nodes]
         one_of_each_type = {type(value): (value, node) for value, node in zip(values, nodes, strict=True)}
         for value, node in one_of_each_type.values():

@@ -67,9 +67,7 @@ def query_for(catalogue: Catalogue, ask: Ask, person: Person | None) -> Query:
         raise InputError("Give either an intent or weights, not both.")
     weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
     if _says(words := ask.q or ""):
-        query.topic = shelf.keep(
-            (Topic, words), lambda: Topic.of(scene, words, catalogue.words.coverage(words, scene.size))
-        )
+        query.topic = shelf.keep((Topic, words), lambda: Topic.of(scene, words, shelf.coverage(words)))
     elif weights is None and person and person.mix and _is_own(ask):
         weights = person.mix
     if weights is not None:
@@ -95,7 +93,7 @@ def _place_subject(catalogue: Catalogue, ask: Ask, query: Query) -> Sequence[str
             query.similar_to = anchor
             return ()
         query.excluded, query.impersonal = [*query.excluded, anchor], True
-        return catalogue.item(anchor).categories
+        return catalogue.shelf.categories(anchor)
     if ask.together_with is not None or ask.basket:
         one = ask.together_with
         basket = _positions(catalogue, ask.basket) if one is None else [catalogue.position(one)]

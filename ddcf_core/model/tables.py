@@ -1,6 +1,6 @@
 """A trained model: its description, its tables and its id vocabularies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -18,6 +18,7 @@ from ddcf_core.records.interests import Kind
 from ddcf_core.records.scale import Scale
 from ddcf_core.scores.index import Cells
 from ddcf_core.scores.parts import Table
+from ddcf_core.vocabulary import joined, positions_of
 
 if TYPE_CHECKING:
     from ddcf_core.model.channels import Channels
@@ -158,18 +159,17 @@ class Model:
         return self.manifest.lineage.keys
 
     @cached_property
-    def user_index(self) -> dict[str, int]:
-        return {user: index for index, user in enumerate(self.user_ids)}
+    def user_index(self) -> Mapping[str, int]:
+        return positions_of(self.user_ids)
 
     @cached_property
-    def item_index(self) -> dict[str, int]:
-        return {item: index for index, item in enumerate(self.item_ids)}
+    def item_index(self) -> Mapping[str, int]:
+        return positions_of(self.item_ids)
 
     @cached_property
-    def positions(self) -> dict[str, int]:
+    def positions(self) -> Mapping[str, int]:
         """As `item_index`, and the outside items' too."""
-        outside = {item: at for at, item in enumerate(self.outside_ids, len(self.item_ids))}
-        return self.item_index | outside if outside else self.item_index
+        return positions_of(joined(self.item_ids, self.outside_ids), self.item_index)
 
     @cached_property
     def item_intents(self) -> Ints:

@@ -2,85 +2,85 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from threading import Lock
+from collections.abc import Sequence
 
 import numpy as np
 
 from ddcf_core.arrays import Floats
+from ddcf_core.lists.columns import Block, Column, Heading
 from ddcf_core.records.items import Item
 from ddcf_core.text.folding import fold
 from ddcf_core.text.words import MOST_CHARACTERS, MOST_LABELS, STEM, WORD
 
-ENTRY = np.dtype([("item", np.int32), ("word", np.uint32), ("weight", np.float32)], align=True)
+NAMED, DESCRIBED = (("words", "named"), int), (("words", "described"), int)  # headings
 IN_DESCRIPTION, AS_STEM = 0.75, 0.6  # What a word is worth there, beside the same word in a title.
 MOST_WORDS = 20
 FILLERS = frozenset({"a", "an", "and", "for", "in", "my", "of", "on", "or", "some", "the", "to", "with"})
+MOST_REMEMBERED, LONGEST_REMEMBERED = 50_000, 20  # pieces of text between spaces; characters
 
 
-class WordIndex:
-    """Items are read at the first search after they change, so it costs nothing until it is used."""
-
-    def __init__(self, items: Sequence[Item | None]) -> None:
-        self._items, self._entries = items, np.zeros(0, ENTRY)
-        self._unread: set[int] | None = None  # None for all
-        self._read: dict[int, int] = {}  # Each item's texts as a hash, so that a new price costs nothing.
-        self._reading = Lock()
-
-    def changed(self, positions: Iterable[int]) -> None:
-        if self._unread is not None:
-            self._unread.update(positions)
-
-    def coverage(self, text: str, size: int) -> Floats:
-        """How much of the text each item holds. A rare word counts for more."""
-        entries, coverage = self._up_to_date(), np.zeros(size, np.float32)
-        words = [*dict.fromkeys(_words(text))]
-        for word in ([word for word in words if word not in FILLERS] or words)[:MOST_WORDS]:
-            held = np.zeros(len(self._items), np.float32)
-            for key, worth in _forms(word):
-                found = entries[entries["word"] == key]
-                np.maximum.at(held, found["item"], found["weight"] * worth)
-            # The root keeps one rare word from outweighing the others.
-            coverage += held[:size] * math.sqrt(math.log(1 + size / (1 + np.count_nonzero(held))))
-        return coverage
-
-    def _up_to_date(self) -> np.ndarray:
-        with self._reading:
-            if self._unread is None:
-                self._unread = set()
-                self._unread.update(range(len(self._items)))
-            # One by one, since `changed` must not wait for the lock.
-            unread = [self._unread.pop() for _ in range(len(self._unread))]
-            texts = ((at, _texts(self._items[at])) for at in unread)
-            if changed := {at: own for at, own in texts if hash(own) != self._read.get(at)}:
-                self._read.update((at, hash(own)) for at, own in changed.items())
-                rows = ((at, *entry) for at, own in changed.items() for entry in _entries(*own).items())
-                kept = self._entries[~np.isin(self._entries["item"], [*changed])]
-                self._entries = np.concatenate([kept, np.fromiter(rows, ENTRY)])
-            return self._entries
+def columns_of(items: Sequence[tuple[int, Item]]) -> dict[Heading, Column]:
+    """A block's rows by the words of their titles and labels, and by those of their descriptions."""
+    named = [(row, _named(item)) for row, item in items]
+    described = [(row, item.description[:MOST_CHARACTERS]) for row, item in items if item.description]
+    return {heading: _column(texts) for heading, texts in ((NAMED, named), (DESCRIBED, described)) if texts}
 
 
-def _texts(item: Item | None) -> tuple[str, str]:
-    """Its title with its labels, and its description."""
-    if item is None or item.deleted:
-        return "", ""
-    labels = islice(chain(item.categories, _labels(item)), MOST_LABELS)
-    return " ".join(text[:MOST_CHARACTERS] for text in (item.title, *labels)), item.description
+def coverage(text: str, blocks: Sequence[Block], size: int) -> Floats:
+    """How much of the text each item holds. A rare word counts for more."""
+    covered, words = np.zeros(size, np.float32), [*dict.fromkeys(_words(text))]
+    for word in ([word for word in words if word not in FILLERS] or words)[:MOST_WORDS]:
+        held, key = np.zeros(size, np.float32), _key(word)
+        bounds = np.array([key >> 32 << 32, key, key + 1, key | 0xFFFFFFFF], np.int64)
+        for block in blocks:
+            runs = []
+            for heading, weight in (DESCRIBED, IN_DESCRIPTION), (NAMED, 1.0):
+                if (column := block.columns.get(heading)) is not None:
+                    kin, first, last, end = column.starts[column.keys.searchsorted(bounds)].tolist()
+                    runs += [(weight * AS_STEM, column.rows[kin:end]), (weight, column.rows[first:last])]
+            for worth, rows in sorted(runs, key=lambda run: run[0]):  # The best is written last.
+                if len(rows):
+                    held[block.positions.take(rows)] = worth
+        # The root keeps one rare word from outweighing the others.
+        held *= math.sqrt(math.log(1 + size / (1 + np.count_nonzero(held > 0))))
+        covered += held
+    return covered
 
 
-def _entries(named: str, description: str) -> dict[int, float]:
-    parts = (description, IN_DESCRIPTION), (named, 1.0)
-    return {key: weight for text, weight in parts for word in _words(text) for key, _ in _forms(word)}
+class _Keys(dict[str, bytes]):
+    """The keys of the words in a piece of text. Most pieces have come before, and folding is slow."""
+
+    def __missing__(self, piece: str) -> bytes:
+        keys = b"".join(_key(word).to_bytes(8, "little") for word in _words(piece))
+        if len(self) >= MOST_REMEMBERED:
+            self.clear()
+        if len(piece) <= LONGEST_REMEMBERED:
+            self[piece] = keys
+        return keys
 
 
-def _labels(item: Item) -> Iterator[str]:
-    """The texts among its attributes, and the names of those that are true."""
+_keys_in = _Keys().__getitem__
+
+
+def _column(texts: Sequence[tuple[int, str]]) -> Column:
+    keys = [b"".join(map(_keys_in, text.split())) for _, text in texts]
+    rows = np.repeat([row for row, _ in texts], np.fromiter(map(len, keys), int) // 8)
+    return Column.of(rows, np.frombuffer(b"".join(keys), "<i8"))
+
+
+def _named(item: Item) -> str:
+    """Its title and categories, the texts among its attributes, and the names of those that are true."""
+    texts = [item.title, *item.categories]
     for name, value in item.attributes.items():
-        if isinstance(value, list):
-            yield from value
-        elif isinstance(value, str) or value is True:
-            yield value if isinstance(value, str) else name
+        if isinstance(value, str):
+            texts.append(value)
+        elif value is True:
+            texts.append(name)
+        elif isinstance(value, list):
+            texts += value
+    if len(texts) > MOST_LABELS or len(whole := " ".join(texts)) > MOST_CHARACTERS:
+        return " ".join(text[:MOST_CHARACTERS] for text in texts[: 1 + MOST_LABELS])
+    return whole
 
 
 def _words(text: str) -> list[str]:
@@ -97,7 +97,6 @@ def _singular(word: str) -> str:
     return word if word.endswith("ss") else word[:-1]
 
 
-def _forms(word: str) -> list[tuple[int, float]]:
-    """The keys of the word and of its stem, with what each is worth."""
-    whole = [(zlib.crc32(word.encode()), 1.0)]
-    return [*whole, (zlib.crc32(f"{word[:STEM]}*".encode()), AS_STEM)] if len(word) >= STEM else whole
+def _key(word: str) -> int:
+    """Its stem's checksum, then its own, so that the words of one stem sort together."""
+    return zlib.crc32(word[:STEM].encode()) >> 1 << 32 | zlib.crc32(word.encode()) >> 1

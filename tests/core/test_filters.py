@@ -2,6 +2,7 @@
 
 import json
 import operator
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ddcf_core.errors import InputError
+from ddcf_core.lists import columns
+from ddcf_core.lists import shelf as shelves
 from ddcf_core.lists.shelf import MOST_KEPT, Shelf
 from ddcf_core.records.items import Item
 
@@ -29,6 +32,7 @@ TREES = st.recursive(
     lambda tree: st.tuples(st.just("not"), tree) | st.tuples(st.sampled_from(["and", "or"]), tree, tree),
     max_leaves=6,
 )
+EDITS = st.dictionaries(st.integers(2, 9), st.tuples(ATTRIBUTES, st.booleans()), min_size=1, max_size=3)
 # Every attribute has both types somewhere, so that no filter is refused.
 BASE = [
     Item("numbers", attributes=dict.fromkeys(SPELT, 1)),
@@ -37,9 +41,7 @@ BASE = [
 
 
 def shelf_of(items):
-    return Shelf(*np.full((2, 0), False)).after(
-        len(items), {at: (None, item) for at, item in enumerate(items)}
-    )
+    return Shelf.bare(0, False).after(len(items), np.arange(len(items)), items)
 
 
 def written(tree):
@@ -83,16 +85,56 @@ def passes(tree, attributes):
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
-@given(TREES, st.lists(st.tuples(st.integers(2, 6), ATTRIBUTES, st.booleans()), max_size=8))
+@given(tree=TREES, edits=st.lists(st.tuples(EDITS, st.booleans()), max_size=8))
+@patch.object(columns, "BLOCK", 3)
+@patch.object(shelves, "BLOCK", 3)
 def test_a_filter_agrees_with_a_slow_reference_through_any_edits(tree, edits):
-    items = [*BASE, *(Item(str(at)) for at in range(5))]
-    shelf = shelf_of(items)
-    for at, attributes, deleted in edits:
-        shelf.passing(written(tree))  # What is kept must not outlive the edit.
-        new = Item(str(at), deleted=deleted, attributes=attributes)
-        shelf, items[at] = shelf.after(len(items), {at: (items[at], new)}), new
-    expected = [passes(tree, {} if item.deleted else item.attributes) for item in items]
-    assert shelf.passing(written(tree)).tolist() == [*expected, passes(tree, {})]
+    items, shelf = dict(enumerate(BASE)), shelf_of(BASE)
+    for changes, asked in edits:
+        if asked:
+            shelf.passing(written(tree))  # What is kept must not outlive the edit.
+        new = {at: Item(str(at), deleted=deleted, attributes=own) for at, (own, deleted) in changes.items()}
+        items |= new
+        shelf = shelf.after(max(items) + 1, np.array([*new]), [*new.values()])
+    held = {at: item.attributes for at, item in items.items() if not item.deleted}
+    expected = [passes(tree, held.get(at, {})) for at in range(max(items) + 2)]
+    assert shelf.passing(written(tree)).tolist() == expected
+
+
+def test_an_attribute_that_comes_or_goes_changes_what_a_name_means():
+    shelf = shelf_of([Item("a", categories=("Tea",)), Item("b")])
+    for attributes, expected in ({}, True), ({"category": "Cake"}, False), ({}, True):
+        shelf = shelf.after(2, np.array([1]), [Item("b", attributes=attributes)])
+        assert shelf.passing('category == "Tea"').tolist() == [expected, False, False]
+
+
+WORDS = st.lists(
+    st.sampled_from(["Lamp", "lamps", "candle", "candles", "candlestick", "Öl", "x-lamp"]), max_size=3
+)
+TOLD = st.dictionaries(st.integers(0, 7), st.tuples(WORDS, WORDS), min_size=1)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(edits=st.lists(TOLD, min_size=1, max_size=4))
+@patch.object(columns, "BLOCK", 3)
+@patch.object(shelves, "BLOCK", 3)
+def test_words_are_found_through_any_edits(edits):
+    texts, shelf = {}, Shelf.bare(8, False)
+    for changes in edits:
+        texts |= changes
+        new = [Item(str(at), " ".join(a), description=" ".join(b)) for at, (a, b) in changes.items()]
+        shelf = shelf.after(8, np.array([*changes]), new)
+    for word, worths in {
+        "lamp": {"Lamp": 1, "lamps": 1, "x-lamp": 1},
+        "CANDLES": {"candle": 1, "candles": 1, "candlestick": 0.6},
+        "ol": {"Öl": 1},
+    }.items():
+        held = np.zeros(8)
+        for at, (title, description) in texts.items():
+            found = [worths.get(w, 0) for w in title] + [0.75 * worths.get(w, 0) for w in description]
+            held[at] = max(found, default=0)
+        rarity = np.sqrt(np.log(1 + 8 / (1 + np.count_nonzero(held))))
+        assert shelf.coverage(word) == pytest.approx(held * rarity, rel=1e-5)
 
 
 PIECES = """a größe attributes category created_at true None and or not in is if else lambda
@@ -103,6 +145,7 @@ PIECES = """a größe attributes category created_at true None and or not in is 
 @settings(max_examples=1500, deadline=None, derandomize=True)
 @given(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join))
 @example("a == '\ud800'")
+@example("a < '\\ud800'")
 @example("a\0")
 @example("a < " + "9" * 400)
 @example("a < " + "9" * 5000)

@@ -152,7 +152,7 @@ def test_a_history_of_new_items_counts_if_they_are_liked():
 
     def horrors(rating):
         listed = ids(catalogue, history=History(["horror"], [rating]))
-        return sum("Horror" in catalogue.item(catalogue.position(item)).categories for item in listed)
+        return sum("Horror" in catalogue.shelf.categories(catalogue.position(item)) for item in listed)
 
     assert horrors(5) >= 8
     assert horrors(1) <= 4

@@ -15,6 +15,7 @@ from prometheus_client import REGISTRY
 from app.limits import MAX_SLOW_LISTS, OverloadedError
 from app.serving import chores, follower
 from app.serving.service import Service
+from ddcf_core import vocabulary
 from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Rating
@@ -26,10 +27,13 @@ from harness.product import add_twin
 
 ITEMS = st.sampled_from(["1", "2", "new", "newer", "newest"])
 CATEGORIES = st.lists(st.sampled_from(["a", "b"]), unique=True)
+PRICES = st.dictionaries(st.just("price"), st.none() | st.integers(1, 3))
 CHANGES = st.one_of(
     st.tuples(
         st.just("edit_item"),
-        st.builds(ItemEdit, ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans()),
+        st.builds(
+            ItemEdit, ITEMS, st.sampled_from(["", "A title"]), CATEGORIES, st.booleans(), attributes=PRICES
+        ),
     ),
     st.tuples(st.just("delete_item"), ITEMS),
     st.tuples(st.just("write"), ITEMS.map(lambda item: [[Rating("someone", item, 5)]])),
@@ -46,14 +50,20 @@ def count_calls(monkeypatch, target, name):
     return calls
 
 
-def test_following_changes_gives_the_same_catalogue_as_loading_it(trained, tmp_path):
+@pytest.mark.parametrize("many", [vocabulary.MANY, 10])
+def test_following_changes_gives_the_same_catalogue_as_loading_it(trained, tmp_path, monkeypatch, many):
     deployment = trained.copy(tmp_path / "home")
+    monkeypatch.setattr(vocabulary, "MANY", many)
+    monkeypatch.setattr(vocabulary, "PART", 2)
 
     def contents(catalogue):
         masks = [catalogue.shelf.within(wanted).tolist() for wanted in ([], ["a"], ["b"], ["a", "b"])]
-        return catalogue.ids, catalogue.titles, [*map(catalogue.item, range(len(catalogue.ids)))], masks
+        described = [
+            (catalogue.leader(at), catalogue.shelf.categories(at)) for at in range(len(catalogue.ids))
+        ]
+        return [*catalogue.ids], {**catalogue.positions}, [*catalogue.titles], described, masks
 
-    @settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
+    @settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
     @given(st.lists(CHANGES, max_size=4))
     def check(changes):
         for method, *arguments in changes:
@@ -171,7 +181,7 @@ def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trai
     deployment, reading = trained.copy(tmp_path / "home"), threading.Event()
     monkeypatch.setattr(chores, "PATIENCE", 0.01)
     monkeypatch.setattr(follower, "NEWS_AT_A_TIME", 0)
-    monkeypatch.setattr(follower, "ITEMS_AT_A_TIME", 2)
+    monkeypatch.setattr(follower, "NEWS_AT_ONCE", 0)
 
     async def backlog():
         async with aclosing(Service(deployment.settings)) as service:
@@ -179,7 +189,10 @@ def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trai
             for number in range(5):
                 store.write([[Event(f"fan{fan}", f"new{number}", "view") for fan in range(50 + number)]])
             news, last = store.news, store.revisions([])[0].news
-            monkeypatch.setattr(store, "news", lambda since: reading.wait(30) and news(since))
+            first = catalogue.heard  # The list itself hears the first row.
+            monkeypatch.setattr(
+                store, "news", lambda since: (since == first or reading.wait(30)) and news(since)
+            )
             await ask(service, "nobody")
             assert catalogue.heard < last
             reading.set()
@@ -194,6 +207,27 @@ def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trai
         followed.scene.popular[followed.positions["new4"]]
         != followed.scene.popular[followed.positions["new0"]]
     )
+
+
+def test_no_list_waits_for_a_large_catalogues_news(trained, tmp_path, monkeypatch):
+    deployment, reading = trained.copy(tmp_path / "home"), threading.Event()
+    monkeypatch.setattr("ddcf_core.catalogue.SMALL", 0)
+    monkeypatch.setattr(chores, "PATIENCE", 60)
+
+    async def follow():
+        async with aclosing(Service(deployment.settings)) as service:
+            store, catalogue = service.store, (await service.follower.current()).catalogue
+            store.write([[Event("fan", catalogue.ids[0], "view")]])
+            news, last = store.news, store.revisions([])[0].news
+            monkeypatch.setattr(store, "news", lambda since: reading.wait(30) and news(since))
+            first = (await ask(service, "1"))["items"][0]["item_id"]
+            store.edit_item(ItemEdit(first, hidden=True))
+            assert (await ask(service, "1"))["items"][0]["item_id"] != first
+            assert catalogue.heard < last
+            reading.set()
+            await asyncio.to_thread(eventually, lambda: catalogue.heard == last)
+
+    asyncio.run(follow())
 
 
 def test_a_worker_lets_go_of_the_models_it_has_replaced(trained, tmp_path):

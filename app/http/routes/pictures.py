@@ -11,9 +11,7 @@ router = APIRouter(tags=["Items"])
 
 
 @router.post("/pictures")
-async def find_pictures(service: Served, options: ItemIds) -> Pictures:
+def find_pictures(service: Served, options: ItemIds) -> Pictures:
     """The image address among each item's attributes, for those that have one. Stores nothing."""
-    catalogue = (await service.follower.current()).catalogue
-    places = {each: at for each in options.item_ids if (at := catalogue.positions.get(each)) is not None}
-    found = {each: picture_of(catalogue.item(at).attributes) for each, at in places.items()}
+    found = {item.id: picture_of(item.attributes) for item in service.store.items_by_id(options.item_ids)}
     return {"pictures": {each: address for each, address in found.items() if address}}
