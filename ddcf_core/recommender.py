@@ -93,10 +93,11 @@ class Recommender:
 
     # The steps, for callers that keep people between calls or want positions instead of replies.
 
-    def people(self, users: Mapping[str, User]) -> dict[str, Person]:
-        """Profile users as the store gave them."""
+    def people(self, users: Mapping[str, User], earlier: Mapping[str, Person] = {}) -> dict[str, Person]:
+        """Profile users as the store gave them, also those that it gave as changes to `earlier` people."""
         packed = [user.packed for user in users.values()]
-        profiles = fold_log(self.model, self._unpacker.log_of(packed)) if users else []
+        bases = {at: earlier[id].profile for at, (id, user) in enumerate(users.items()) if user.partial}
+        profiles = fold_log(self.model, self._unpacker.log_of(packed), bases) if users else []
         return {
             user_id: Person(profile, located(self.model, user.mix), user.revision)
             for (user_id, user), profile in zip(users.items(), profiles, strict=True)

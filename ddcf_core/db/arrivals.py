@@ -6,6 +6,8 @@ A source is SQL for a table of arriving rows.
 import hashlib
 from collections.abc import Iterable
 
+import orjson
+
 from ddcf_core.db.database import Session, as_json, new_revision
 from ddcf_core.db.items import ADDED_AT, next_catalogue_revision, publish_catalogue_revision
 
@@ -21,14 +23,42 @@ REVISE_USERS = """
     INSERT INTO users (id, revision, size)
     SELECT user_id, :revision, count(*) FROM {} AS source WHERE user_id <> '' GROUP BY user_id
     ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, size = users.size + excluded.size"""
+# A line of a trail is [the revision before a write, the one after it, its items], and the newest comes first.
+# Any other change of a user breaks the chain, and so does cutting the last line short.
+LONG_HISTORY = 250  # Rows. A shorter one is read again as quickly as it is updated.
+TRAIL_LENGTH = 500  # Characters.
+LEAVE_TRAILS = f"""
+    UPDATE users SET trail = substr(
+        '[' || revision || ',' || :revision || ',' || written.items || ']\n' || coalesce(trail, ''),
+        1, {TRAIL_LENGTH})
+    FROM (SELECT user_id, {{{{array_of}}}}(DISTINCT item_id) AS items FROM {{}} AS source
+        WHERE (SELECT size FROM users WHERE id = user_id) >= :long GROUP BY user_id) AS written
+    WHERE id = written.user_id"""
 
 
-def register(session: Session, source: str) -> None:
-    """Create the rows' items and users, and give the users a new revision."""
-    catalogue = next_catalogue_revision(session)
+def register(session: Session, source: str, live: bool = False) -> None:
+    """Create the rows' items and users, and give the users a new revision.
+
+    A `live` write changes nothing of its users but these rows' pairs, and leaves none of those empty.
+    """
+    catalogue, revision = next_catalogue_revision(session), new_revision()
     if session.change(ADD_ITEMS.format(source), revision=catalogue):
         publish_catalogue_revision(session, catalogue)
-    session.run(REVISE_USERS.format(source), revision=new_revision())
+    if live:
+        session.change(LEAVE_TRAILS.format(source), revision=revision, long=LONG_HISTORY)
+    session.change(REVISE_USERS.format(source), revision=revision)
+
+
+def items_between(trail: str, earlier: int, revision: int) -> list[str] | None:
+    """The items that a user's trail names between two revisions, if it leads from the one to the other."""
+    items: list[str] = []
+    for before, after, written in map(orjson.loads, trail.split("\n")[:-1]):
+        if after != revision:
+            break
+        items += written
+        if (revision := before) == earlier:
+            return items
+    return None
 
 
 def forgotten_times(session: Session, user_ids: Iterable[str]) -> dict[str, int]:
@@ -37,7 +67,7 @@ def forgotten_times(session: Session, user_ids: Iterable[str]) -> dict[str, int]
     if deployment is None:
         return {}
     ids = {digest_of(deployment, user_id): user_id for user_id in set(user_ids)}
-    rows = session.run(
+    rows = session.rows(
         "SELECT digest, forgotten_at FROM forgotten WHERE digest {in_ids}", ids=as_json([*ids])
     )
     return {ids[digest]: when for digest, when in rows}

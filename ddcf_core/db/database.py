@@ -5,7 +5,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from itertools import islice
 from typing import Any, ClassVar
@@ -76,13 +76,13 @@ class Database(ABC):
         self._idle: list[Any] = []
         self._thread = threading.local()
         self.sql = cache(lambda template: text(template.format_map(self.phrases)))
-        self._compile = cache(lambda template: str(self.sql(template).compile(engine)))
+        self.compiled = cache(lambda template: str(self.sql(template).compile(engine)))
 
     @abstractmethod
     def _session(self, patient: bool) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
-    def _lock(self, connection: Connection, wait: float | None) -> AbstractContextManager[None]:
+    def _lock(self, session: "Session", wait: float | None) -> AbstractContextManager[None]:
         """Begin the only write transaction within `wait` seconds, and keep that turn to the block's end."""
 
     @abstractmethod
@@ -160,12 +160,14 @@ class Database(ABC):
         """Take the writers' turn in a session that has only read or staged so far."""
         deadline = getattr(self._thread, "deadline", time.monotonic() + LOCK_WAIT)
         wait = None if patient else max(deadline - time.monotonic(), 0.001)
-        with self._lock(session.connection, wait):
+        with self._lock(session, wait):
             try:
                 yield
-                session.connection.commit()
-            finally:
-                session.connection.rollback()
+                session.driver.commit()
+            except BaseException:
+                with suppress(*self._failures):
+                    session.driver.rollback()
+                raise
 
     def fetch(self, template: str, **parameters: Any) -> list[tuple[Any, ...]]:
         """The read of every request: compiled once, and run on a held connection of the driver's."""
@@ -180,7 +182,7 @@ class Database(ABC):
 
     def _fetch(self, connection: Any, template: str, parameters: dict[str, Any]) -> list[tuple[Any, ...]]:
         try:
-            rows: list[tuple[Any, ...]] = connection.execute(self._compile(template), parameters).fetchall()
+            rows: list[tuple[Any, ...]] = connection.execute(self.compiled(template), parameters).fetchall()
         except BaseException:
             connection.close()
             raise
@@ -198,21 +200,30 @@ class Session:
 
     def __init__(self, database: Database, connection: Connection) -> None:
         self.database, self.connection = database, connection
+        self.driver: Any = connection.connection.driver_connection
         self.given: dict[str, Any] = {"now": now(), "import_number": 0}  # Parameters for every template.
 
     def run(self, statement: str | Executable, /, **given: Any) -> Any:
-        """SQLAlchemy's result."""
+        """SQLAlchemy's result, which costs several times as much as a small statement. The others skip it."""
         if isinstance(statement, str):
             return self.connection.execute(self.database.sql(statement), self.given | given)
         return self.connection.execute(statement, given)
 
+    def rows(self, template: str, /, **given: Any) -> list[tuple[Any, ...]]:
+        return self._cursor(template, given).fetchall()  # type: ignore[no-any-return]
+
     def value(self, statement: str | Executable, /, **given: Any) -> Any:
         """The first cell, or None."""
+        if isinstance(statement, str):
+            return next((row[0] for row in self.rows(statement, **given)), None)
         return self.run(statement, **given).scalar()
 
     def change(self, template: str, /, **given: Any) -> int:
         """How many rows the statement changed."""
-        return int(self.run(template, **given).rowcount)
+        return int(self._cursor(template, given).rowcount)
+
+    def _cursor(self, template: str, given: dict[str, Any]) -> Any:
+        return self.driver.execute(self.database.compiled(template), self.given | given)
 
     def has_any(self, table: str) -> bool:
         return bool(self.value(f"SELECT 1 FROM {table} LIMIT 1"))

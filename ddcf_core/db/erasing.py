@@ -190,7 +190,9 @@ def _delete_events(session: Session, keys: Sequence[Sequence[Any]], pruning: boo
         delete = f"DELETE FROM events WHERE ({EVENT_KEY}) IN (SELECT {EVENT_KEY} FROM {doomed} AS doomed)"
         deleted = session.change(delete)
     theirs = f"id IN (SELECT user_id FROM {doomed} AS doomed)"
-    session.run(f"UPDATE users SET revision = :revision WHERE {theirs}", revision=new_revision())
+    session.run(
+        f"UPDATE users SET revision = :revision, trail = NULL WHERE {theirs}", revision=new_revision()
+    )
     if pruning:
         session.run(DROP_EMPTY_USERS.format(theirs))
     return deleted

@@ -33,9 +33,10 @@ LIVE_SHAPE = EVENT_SHAPE | {"list_id": "text"}
 EVENTS = "SELECT user_id, item_id, kind, happened_at, quantity, order_id, event_id, list_id FROM events"
 
 
-def store_events(session: Session, source: str, list_id: str = "''") -> int:
-    """Add a table of events, and count those that were new."""
-    register(session, source)
+def store_events(session: Session, source: str, live: bool = False) -> int:
+    """Add a table of events, and count those that were new. Only live ones have a list's id."""
+    register(session, source, live)
+    list_id = "list_id" if live else "''"
     return session.change(
         f"""INSERT INTO events ({EVENT_KEY}, quantity, list_id, import_number)
         SELECT {EVENT_KEY}, quantity, {list_id}, :import_number FROM {source} AS source WHERE TRUE
@@ -55,7 +56,7 @@ def add_events(session: Session, writes: Sequence[Sequence[Event]]) -> list[int]
         return []
     if len(numbers) < len(rows):
         source = session.load("live_events", LIVE_SHAPE, [rows[number] for number in numbers])
-    store_events(session, source, "list_id")
+    store_events(session, source, live=True)
     # `moving` would look every pair up twice more, which takes a third of a bulk write's time.
     marks: list[Mark] = []
     pair, held = ("", ""), None

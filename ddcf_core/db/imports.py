@@ -71,7 +71,7 @@ class ImportQueries(Queries):
                         staged.sift(any_scale)
                     imported = _store(session, staged, edits, titles or {}, files)
                     if dry_run:
-                        session.connection.rollback()
+                        session.driver.rollback()
             finally:
                 session.connection.invalidate()  # Closing it discards the temporary tables.
         return imported._replace(replaced=replaced)

@@ -48,8 +48,8 @@ def same_event(other: str, key: str = EVENT_KEY) -> str:
 
 
 @contextmanager
-def moving(session: Session, *queries: str) -> Iterator[None]:
-    """Tell how the block changes the marks that these queries give."""
+def moving(session: Session, *queries: str, many: bool = True) -> Iterator[None]:
+    """Tell how the block changes the marks that these queries give. `many` may not fit in memory."""
     if not session.value("SELECT news FROM state"):
         yield
         return
@@ -57,7 +57,7 @@ def moving(session: Session, *queries: str) -> Iterator[None]:
 
     def count(sign: int) -> None:
         for query in queries:
-            for part in session.stream(query, MARKS_PER_ROW):
+            for part in session.stream(query, MARKS_PER_ROW) if many else [session.rows(query)]:
                 for mark in map(tuple, part):
                     if mark[1] is not None:
                         moved[mark] = moved.get(mark, 0) + sign
@@ -83,10 +83,10 @@ def tell(session: Session, marks: Sequence[Mark]) -> None:
         latest = max(
             (time for time, count in zip(columns[1], columns[3], strict=True) if count > 0), default=0
         )
-        session.run(
+        session.change(
             "INSERT INTO news VALUES (:revision, :marks)", revision=heard, marks=orjson.dumps(columns)
         )
-        session.run(
+        session.change(
             "UPDATE state SET news = :news, latest = {greatest}(latest, :latest)", news=heard, latest=latest
         )
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -67,12 +67,6 @@ class Impatient(psycopg.Connection[Any]):
         self.pgconn.finish()
         raise ConnectionTimeout(SILENT)
 
-    @classmethod
-    def of(cls, connection: Connection) -> Self:
-        driver = connection.connection.driver_connection
-        assert isinstance(driver, cls)
-        return driver
-
 
 class Watch:
     """Knows when the server has fallen silent, so that calls fail at once instead of queueing up."""
@@ -114,6 +108,8 @@ class PostgreSQL(Database):
     embedded = False
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "= ANY(ARRAY(SELECT json_array_elements_text(CAST(:ids AS json))))",
+        "wanted": "json_each(CAST(:wanted AS json)) AS wanted",
+        "in_wanted": "= ANY(ARRAY(SELECT json_array_elements_text(wanted.value)))",
         "elements": "json_array_elements_text",
         "object_of": "json_object_agg",
         "array_of": "json_agg",
@@ -183,24 +179,26 @@ class PostgreSQL(Database):
     def _session(self, patient: bool) -> Iterator[Connection]:
         self._watch.check()
         with self.engine.connect() as connection:
-            driver = Impatient.of(connection)
+            driver: Any = connection.connection.driver_connection
             driver.patience = math.inf if patient else ANSWER_WAIT
             try:
                 yield connection
             finally:
                 driver.patience = ANSWER_WAIT
+                if driver.closed:  # SQLAlchemy has not seen a failure of the driver's own statements.
+                    connection.invalidate()
 
     @contextmanager
-    def _lock(self, connection: Connection, wait: float | None) -> Iterator[None]:
+    def _lock(self, session: Session, wait: float | None) -> Iterator[None]:
         limits = ""
         if wait is not None:
-            Impatient.of(connection).patience = wait + ANSWER_WAIT
+            session.driver.patience = wait + ANSWER_WAIT
             # The second limit frees the others when a replica freezes during its turn.
             limits = f"""SET LOCAL lock_timeout = {math.ceil(wait * 1000)};
                 SET LOCAL idle_in_transaction_session_timeout = '10s';"""
-        connection.exec_driver_sql(f"{limits} SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
+        session.driver.execute(f"{limits} SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
         if wait is not None:
-            Impatient.of(connection).patience = LOCK_WAIT  # However short the wait, the work may be long.
+            session.driver.patience = LOCK_WAIT  # However short the wait, the work may be long.
         yield
 
     def _explain(self, error: BaseException) -> StorageError:
@@ -239,7 +237,7 @@ class PostgreSQL(Database):
 
     def append(self, session: Session, table: str, shape: Shape, columns: Columns) -> None:
         command = f"COPY {table} ({', '.join(shape)}) FROM STDIN (FORMAT BINARY)"
-        with Impatient.of(session.connection).cursor().copy(command) as copy:
+        with session.driver.cursor().copy(command) as copy:
             copy.set_types([*shape.values()])
             for row in zip(*columns, strict=True):
                 copy.write_row(row)

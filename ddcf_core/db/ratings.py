@@ -66,14 +66,14 @@ NO_NEWS = f"""
         AND NOT ({LIVE.is_news()})"""
 
 
-def store_ratings(session: Session, origin: Origin, source: str) -> int:
+def store_ratings(session: Session, origin: Origin, source: str, live: bool = False) -> int:
     """Store a table of ratings, with each pair at most once. Returns how many were news."""
 
     def arriving(column: str) -> str:
         return f"{column} = CASE WHEN {origin.outranked} THEN ratings.{column} ELSE excluded.{column} END"
 
-    register(session, source)
-    with moving(session, rating_marks(source)):
+    register(session, source, live)
+    with moving(session, rating_marks(source), many=not live):
         return session.change(
             f"""INSERT INTO ratings (user_id, item_id, rating, rated_at, dated, imported, import_number)
             SELECT user_id, item_id, rating,
@@ -98,12 +98,11 @@ def add_ratings(session: Session, writes: Sequence[Sequence[Rating]]) -> Iterato
         if not rows:
             continue
         source = session.load("live_ratings", RATING_SHAPE, rows)
-        if no_news := set(session.run(NO_NEWS.format(source)).scalars()):
-            rows = [row for number, row in enumerate(rows) if number not in no_news]
-        if rows:
-            store_ratings(
-                session, LIVE, session.load("live_ratings", RATING_SHAPE, rows) if no_news else source
-            )
+        if no_news := {number for (number,) in session.rows(NO_NEWS.format(source))}:
+            if not (rows := [row for number, row in enumerate(rows) if number not in no_news]):
+                continue
+            source = session.load("live_ratings", RATING_SHAPE, rows)
+        store_ratings(session, LIVE, source, live=True)
         yield from (row[-1] for row in rows)
 
 

@@ -1,13 +1,16 @@
 """The embedded database."""
 
 import errno
+import fcntl
+import math
+import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, QueuePool, create_engine
 
 from ddcf_core.db.database import (
@@ -44,6 +47,8 @@ class SQLite(Database):
     embedded = True
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "IN (SELECT value FROM json_each(:ids))",
+        "wanted": "json_each(:wanted) AS wanted",
+        "in_wanted": "IN (SELECT value FROM json_each(wanted.value))",
         "elements": "json_each",
         "object_of": "json_group_object",
         "array_of": "json_group_array",
@@ -57,9 +62,6 @@ class SQLite(Database):
     def __init__(self, path: Path, alone: bool = False) -> None:
         self._path, self._alone = path, alone
         self._only: sqlite3.Connection | None = None
-        # Before 3.51.3, SQLite is reported to corrupt a file that two connections write and checkpoint
-        # at once. Checkpoints run inside COMMIT, so one lock around each transaction rules that out.
-        self._turn = FileLock(f"{path}.lock")
         engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -92,21 +94,39 @@ class SQLite(Database):
         return self.engine.connect()
 
     @contextmanager
-    def _lock(self, connection: Connection, wait: float | None) -> Iterator[None]:
-        connection.connection.commit()  # Ends the staging, if any.
-        with self._taking_turn(-1 if wait is None else wait):
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            connection.exec_driver_sql(f"PRAGMA cache_size = -{WRITER_CACHE}")
+    def _lock(self, session: Session, wait: float | None) -> Iterator[None]:
+        session.driver.commit()  # Ends the staging, if any.
+        with self._taking_turn(math.inf if wait is None else wait):
+            session.driver.executescript(f"PRAGMA cache_size = -{WRITER_CACHE}; BEGIN IMMEDIATE")
             yield
 
     @contextmanager
-    def _taking_turn(self, timeout: float) -> Iterator[None]:
+    def _taking_turn(self, wait: float) -> Iterator[None]:
+        """Before 3.51.3, SQLite is reported to corrupt a file that two connections write and checkpoint
+        at once. Checkpoints run inside COMMIT, so one lock around each transaction rules that out.
+        """
+        deadline = time.monotonic() + wait
         try:
-            turn = self._turn.acquire(timeout, poll_interval=0.001)
+            file = os.open(f"{self._path}.lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
         except OSError as error:
             raise self._explain(error) from None
-        with turn:
+        try:
+            while not self._locks(file):
+                if time.monotonic() > deadline:
+                    raise BusyError(BUSY)
+                time.sleep(0.001)
             yield
+        finally:
+            os.close(file)
+
+    def _locks(self, file: int) -> bool:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except OSError as error:
+            raise self._explain(error) from None
+        return True
 
     def _explain(self, error: BaseException) -> StorageError:
         name = getattr(error, "sqlite_errorname", "")
@@ -117,7 +137,7 @@ class SQLite(Database):
                 f"The disk is full, or failing, so nothing was written to {self._path}. Free some space "
                 "there (an import also needs room in TMPDIR) and try again."
             )
-        if name == "SQLITE_BUSY" or isinstance(error, Timeout):
+        if name == "SQLITE_BUSY":
             return BusyError(BUSY)
         if name in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
             return StorageError(f"The database {self._path} is damaged ({error}). Restore it from a backup.")
@@ -125,20 +145,20 @@ class SQLite(Database):
 
     def load(self, session: Session, name: str, shape: Shape, columns: Columns) -> str:
         self.create_temporary(session, name, shape)
-        _driver(session).execute(f"DELETE FROM {name}")
+        session.driver.execute(f"DELETE FROM {name}")
         self.append(session, name, shape, columns)
         return name
 
     def begin_staging(self, session: Session) -> None:
-        _driver(session).executescript(STAGING)
+        session.driver.executescript(STAGING)
 
     def create_temporary(self, session: Session, name: str, shape: Shape, key: str = "") -> None:
         columns = ", ".join(f"{column} {kind}" for column, kind in shape.items())
         end = f", PRIMARY KEY ({key}) ON CONFLICT IGNORE) WITHOUT ROWID" if key else ")"
-        _driver(session).execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns}{end}")
+        session.driver.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns}{end}")
 
     def append(self, session: Session, table: str, shape: Shape, columns: Columns) -> None:
-        width, driver = len(shape), _driver(session)
+        width, driver = len(shape), session.driver
         cells: list[Any] = [None] * (width * len(columns[0]))
         for offset, column in enumerate(columns):
             cells[offset::width] = column
@@ -165,9 +185,3 @@ class SQLite(Database):
             connection.execute("PRAGMA busy_timeout = 50")
             with self._taking_turn(1):
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _driver(session: Session) -> sqlite3.Connection:
-    driver = session.connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
-    return driver

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import JSON
 
-REVISION = "0004"
+REVISION = "0005"
 
 Id = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts by bytes in both databases.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
@@ -57,6 +57,7 @@ users = Table(
     Column("revision", BigInteger, nullable=False),
     Column("mix", JSON(none_as_null=True)),
     zero("size"),  # How many ratings and events were ever written: a bound on the cost of reading them.
+    Column("trail", Text),  # The items of their latest live writes: see `arrivals`.
     sqlite_with_rowid=False,
 )
 

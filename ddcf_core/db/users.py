@@ -1,11 +1,12 @@
 """Users: their revisions, histories and saved mixes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import func, insert, select, update
 
+from ddcf_core.db.arrivals import items_between
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed
 from ddcf_core.db.tables import events, ratings, users
 from ddcf_core.ratings import History, Packed
@@ -19,23 +20,23 @@ SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) A
 
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
 SUMMED_ABOVE = 5_000  # Rows. The database sums events slowly, but then memory does not follow their number.
-EVENTS = packed("item_id, quantity, happened_at, kind", "events WHERE user_id = users.id")
-ACTIVITY = packed(
-    "item_id, quantity, last, kind, first, days",
-    f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
-    FROM events WHERE user_id = users.id GROUP BY item_id, kind) AS summed""",
-)
 
 
-def _users_with(order: str = "") -> str:
-    return f"""
-        SELECT id, revision, CAST(mix AS text), {packed("item_id, rating, rated_at", THEIR_RATINGS, order)},
-            CASE WHEN size > :summed_above THEN {ACTIVITY} ELSE {EVENTS} END
-        FROM users """
+def _users(only: str = "", order: str = "") -> str:
+    """The columns of a User, with the rows that meet a further condition."""
+    events = f"events WHERE user_id = users.id {only}"
+    summed = f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
+        FROM {events} GROUP BY item_id, kind) AS summed"""
+    return f"""SELECT users.id, revision, CAST(mix AS text),
+        {packed("item_id, rating, rated_at", f"{THEIR_RATINGS} {only}", order)},
+        CASE WHEN size > :summed_above THEN {packed("item_id, quantity, last, kind, first, days", summed)}
+        ELSE {packed("item_id, quantity, happened_at, kind", events)} END"""
 
 
-SOME_USERS = _users_with() + "WHERE id {in_ids} AND size <= :most"
-ALL_USERS = _users_with(order="{by_item}") + "ORDER BY id"
+SOME_USERS = _users() + " FROM users WHERE id {in_ids} AND size <= :most"
+ALL_USERS = _users(order="{by_item}") + " FROM users ORDER BY id"
+TRAILS = "SELECT id, revision, trail FROM users WHERE id {in_ids} AND size <= :most AND trail IS NOT NULL"
+SOME_PAIRS = _users("AND item_id {in_wanted}") + " FROM {wanted} CROSS JOIN users WHERE users.id = wanted.key"
 
 
 class State(NamedTuple):
@@ -52,6 +53,7 @@ class User(NamedTuple):
     revision: int  # Differs after every change to this user's history or mix. Two users may share one.
     packed: Packed
     mix: Any
+    partial: bool = False  # It has only the rows of the items that changed since some revision.
 
     @property
     def history(self) -> History:
@@ -68,10 +70,27 @@ class UserQueries(Queries):
         state = State(model, catalogue, names, news, latest / MICROSECONDS, scale, experiment)
         return state, orjson.loads(revisions or "{}")
 
-    def users(self, user_ids: Collection[str], most: int = 2**62) -> dict[str, User]:
-        """Rows come in any order. Users with over `most` ratings and events are left out, at no cost."""
-        rows = self._db.fetch(SOME_USERS, ids=as_json([*user_ids]), most=most, summed_above=SUMMED_ABOVE)
-        return {row[0]: _user(*row) for row in rows}
+    def users(
+        self, user_ids: Collection[str], most: int = 2**62, since: Mapping[str, int] | None = None
+    ) -> dict[str, User]:
+        """Rows come in any order. Users with over `most` ratings and events are left out, at no cost.
+
+        A user that has a revision in `since` may be `partial`.
+        """
+        found = self._changes(since, most) if since else {}
+        if rest := [user_id for user_id in user_ids if user_id not in found]:
+            rows = self._db.fetch(SOME_USERS, ids=as_json(rest), most=most, summed_above=SUMMED_ABOVE)
+            found |= {row[0]: _user(*row) for row in rows}
+        return found
+
+    def _changes(self, since: Mapping[str, int], most: int) -> dict[str, User]:
+        wanted, revisions = {}, {}
+        for user_id, revision, trail in self._db.fetch(TRAILS, ids=as_json([*since]), most=most):
+            if items := items_between(trail, since[user_id], revision):
+                wanted[user_id], revisions[user_id] = items, revision
+        rows = self._db.fetch(SOME_PAIRS, wanted=as_json(wanted), summed_above=SUMMED_ABOVE) if wanted else ()
+        # Another write may have come between the two statements.
+        return {row[0]: _user(*row)._replace(partial=True) for row in rows if row[1] == revisions[row[0]]}
 
     def all_users(self) -> Iterator[tuple[str, User]]:
         """Every user as of one moment, streamed in the order of their ids."""

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.profiles import fold_in
+from ddcf_core.db import arrivals
+from ddcf_core.profiles import Profile, fold_in
 from ddcf_core.ratings import Rating
 from ddcf_core.recommender import Recommender
-from ddcf_core.records.events import Event
+from ddcf_core.records.events import Event, Events
 from tests.support.models import planted
 
 ODD_IDS = ['a"b', "c\\", '\\"', "[1,2]", "é\x1f\x7f\u2028", "-7e3", "null"]
@@ -57,3 +58,47 @@ def test_packed_rows_give_the_profile_of_the_history_whether_summed_or_not(store
         monkeypatch.setattr("ddcf_core.db.users.SUMMED_ABOVE", rng.randint(0, 40))
         for user_id, person in recommender.people(store.users([*users, "empty"])).items():
             assert_same(person.profile, expected[user_id])
+
+
+def test_an_updated_profile_is_the_rebuilt_one_whatever_came_between(store, recommender, monkeypatch):
+    monkeypatch.setattr("ddcf_core.db.arrivals.LONG_HISTORY", 3)
+    rng, users, model = random.Random(1), ["u", "v", 'w"'], recommender.model
+    others = [
+        lambda: store.delete_rating(rng.choice(users), rng.choice(ODD_IDS)),
+        lambda: store.delete_events(rng.choice(users), rng.choice(ODD_IDS)),
+        lambda: store.delete_item(rng.choice(ODD_IDS)),
+        lambda: store.save_mix(rng.choice(users), None),
+        lambda: store.merge_users(*rng.sample(users, 2)),
+        lambda: store.import_data([Events.of([Event(rng.choice(users), "9", "view", rng.random() * 1e9)])]),
+    ]
+    workers, updates = [{}, {}], 0  # The second one looks more rarely, and so falls several writes behind.
+    for step in range(120):
+        store.write(some_writes(rng, model, users))
+        if rng.random() < 0.2:
+            rng.choice(others)()
+        monkeypatch.setattr("ddcf_core.db.users.SUMMED_ABOVE", rng.choice([0, 10_000]))
+        rebuilt = recommender.people(store.users(users))
+        for held in workers[: 1 + (step % 5 == 0)]:
+            read = store.users(users, since={user_id: person.revision for user_id, person in held.items()})
+            updates += sum(user.partial for user in read.values())
+            people = recommender.people(read, held)
+            assert people.keys() == rebuilt.keys()
+            for user_id, person in people.items():
+                assert person.revision == rebuilt[user_id].revision
+                assert_same(person.profile, rebuilt[user_id].profile)
+                held[user_id] = person._replace(profile=Profile.from_bytes(person.profile.blob))
+    assert updates > 150
+
+
+def test_a_write_between_the_trail_and_the_rows_makes_for_a_whole_read(store, monkeypatch):
+    store.write([[Event("u", str(item), "view") for item in range(arrivals.LONG_HISTORY)]])
+    since = store.revisions(["u"])[1]
+    store.write([[Event("u", "a", "view")]])
+    assert store.users(["u"], since=since)["u"].history.activity.item_ids == ["a"]
+
+    def and_a_write(*arguments):
+        store.write([[Event("u", "b", "view")]])
+        return arrivals.items_between(*arguments)
+
+    monkeypatch.setattr("ddcf_core.db.users.items_between", and_a_write)
+    assert store.users(["u"], since=since) == store.users(["u"])
