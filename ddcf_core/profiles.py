@@ -1,6 +1,6 @@
 """Folding a history into a profile: all that ranking needs to know of a user, and what the cache holds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, repeat
 from typing import Any, Self
@@ -34,52 +34,44 @@ class Profile:
     contacts: Ints  # the Contacts of items with events, and of items outside the model
     outside: Sequence[str]  # The ids of the last contacts, whose positions only a catalogue knows.
     seen: float | None  # The time of the latest interest; None if there is none.
+    times: Floats | None  # Of all their items in order, if the profile can be updated.
     blob: bytes  # A line of JSON, padded to align what follows: the arrays, in words of four bytes.
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
         """Raises ValueError for anything but a profile's blob."""
         start = blob.index(b"\n") + 1
-        return cls._over(blob, start, *orjson.loads(blob[:start]))
+        return cls._over(blob, start, orjson.loads(blob[:start]))
 
     @classmethod
-    def _packed(cls, arrays: Sequence[Any], *header: Any) -> Self:
-        header = [*accumulate(map(len, arrays))], *header
-        line = orjson.dumps(header)
+    def _packed(cls, arrays: Sequence[Any], *scalars: Any) -> Self:
+        line = orjson.dumps(header := ([*accumulate(map(len, arrays))], *scalars))
         line += b"       \n"[len(line) % 8 :]
-        return cls._over(b"".join([line, *arrays]), len(line), *header)
+        return cls._over(b"".join([line, *arrays]), len(line), header)
 
     @classmethod
-    def _over(
-        cls,
-        blob: bytes,
-        start: int,
-        ends: list[int],
-        noted: Iterable[str],
-        norm: float,
-        intents: Iterable[Any],
-        outside: Sequence[str],
-        seen: float | None,
-    ) -> Self:
+    def _over(cls, blob: bytes, start: int, header: Sequence[Any]) -> Self:
+        ends, noted, norm, intents, outside, seen = header
         floats = np.frombuffer(blob, np.float32, ends[-1], start)
-        whole = floats.view(np.int32)
-        _, a, b, c, d, e, f, g, h = ends[:9]
-        rated = Rated(whole[a:b], floats[b:c], whole[c:d], whole[d:e], floats[e:f], norm)
-        contacts = floats[g:h].view(np.uint32).reshape(FIELDS, -1) if h > g else NO_CONTACTS
-        notes = {name: floats[i:j] for name, (i, j) in zip(noted, pairwise(ends[8:]), strict=True)}
-        return cls(rated, [*map(tuple, intents)], floats[f:g], notes, contacts, outside or (), seen, blob)
-
-    def _rarely_read(self) -> tuple[Floats, Floats]:
-        """The first two arrays, which are not worth the memory of a view."""
-        start = self.blob.index(b"\n") + 1
-        middle, end = orjson.loads(self.blob[:start])[0][:2]
-        floats = np.frombuffer(self.blob, np.float32, end, start)
-        return floats[:middle], floats[middle:]
+        whole, (a, b, c, d, e, f, g, h) = floats.view(np.int32), ends[:8]
+        return cls(
+            Rated(whole[b:c], floats[c:d], whole[d:e], whole[e:f], floats[f:g], norm),
+            [*map(tuple, intents)],
+            floats[g:h],
+            {name: floats[ends[at] : ends[at + 1]] for name, at in noted.items()},
+            np.ndarray((FIELDS, (b - a) // FIELDS), np.uint32, floats, 4 * a) if b > a else NO_CONTACTS,
+            outside or (),
+            seen,
+            floats[:a].view(np.float64) if a else None,
+            blob,
+        )
 
     @property
     def embeddings(self) -> Floats:
-        """[L, d]"""
-        return self._rarely_read()[1].reshape(len(self.intents), -1)
+        """[L, d], which end the blob."""
+        return np.frombuffer(self.blob[-len(self.intents) * self.blended.nbytes :], np.float32).reshape(
+            len(self.intents), -1
+        )
 
     @property
     def items(self) -> Ints:
@@ -99,23 +91,20 @@ class Profile:
         if -1 in found:
             contacts = contacts[:, contacts[0] != np.iinfo(np.uint32).max]
         own = self.rated, self.intents, self.blended, self.notes
-        return type(self)(*own, contacts, (), self.seen, self.blob)
+        return type(self)(*own, contacts, (), self.seen, None, self.blob)
 
     def interests(self, user: int) -> Interests:
         """What it was folded from, but for the details of rated pairs, which nothing reads."""
-        rated, times = self.rated, self._rarely_read()[0].view(np.float64)
-        items = np.sort(np.concatenate([rated.items, self.contacts[0].view(np.int32)]))
+        assert self.times is not None
+        rated, met = self.rated, self.contacts[0].view(np.int32)
+        items = np.sort(np.concatenate([rated.items, met]))
         items = items[items != np.append(items[1:], -1)]
         strengths, verdicts = np.zeros(len(items), np.float32), np.zeros(len(items), np.int8)
         own, contacts = items.searchsorted(rated.items), np.zeros((FIELDS, len(items)), np.uint32)
-        strengths[own], verdicts[own], contacts[0], contacts[1] = (
-            rated.strengths,
-            rated.verdicts,
-            items,
-            Bond.RATED,
-        )
-        contacts[:, items.searchsorted(self.contacts[0].view(np.int32))] = self.contacts
-        return Interests(np.full(len(items), user, np.int32), strengths, verdicts, times, contacts)
+        strengths[own], verdicts[own] = rated.strengths, rated.verdicts
+        contacts[0], contacts[1] = items, Bond.RATED
+        contacts[:, items.searchsorted(met)] = self.contacts
+        return Interests(np.full(len(items), user, np.int32), strengths, verdicts, self.times, contacts)
 
 
 def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
@@ -123,10 +112,13 @@ def fold_in(model: Model, histories: Sequence[History]) -> list[Profile]:
     return fold_log(model, _log_of(model, histories)) if histories else []
 
 
-def fold_log(model: Model, log: Log, earlier: Mapping[int, Profile] | None = None) -> list[Profile]:
+def fold_log(
+    model: Model, log: Log, earlier: Mapping[int, Profile] = {}, lasting: Container[int] = ()
+) -> list[Profile]:
     """Profile the users of a log from `records.unpacking`.
 
     Of a user with an `earlier` profile, it need hold only the items that have changed since, each in full.
+    Only the profile of a `lasting` user can serve as an earlier one, which takes more memory.
     """
     interests, outside = _interests(model, log), log.item_ids
     if earlier:
@@ -136,31 +128,27 @@ def fold_log(model: Model, log: Log, earlier: Mapping[int, Profile] | None = Non
             for at, item in enumerate(profile.outside, -len(profile.outside)):
                 part.items[at] = numbers.setdefault(item, model.size + len(numbers))
         interests, outside = interests.over(parts), [*numbers]
-    return profiles_with_contacts(model, interests, log.user_ids, outside)
+    return profiles_with_contacts(model, interests, log.user_ids, outside, lasting)
 
 
 def profiles_with_contacts(
-    model: Model, interests: Interests, user_ids: Sequence[str | None], outside: Sequence[str] = ()
+    model: Model,
+    interests: Interests,
+    user_ids: Sequence[str | None],
+    outside: Sequence[str] = (),
+    lasting: Container[int] = (),
 ) -> list[Profile]:
     """The profiles of interests in the model's positions. Those after its last have the `outside` ids."""
-    indexed, users = interests.histories(len(user_ids), len(model.item_ids)), np.arange(len(user_ids) + 1)
-    starts = interests.users.searchsorted(users.astype(np.int32))
-    seen = np.maximum.reduceat(np.append(interests.times, -1), starts[:-1]).tolist()
-    times = split_rows(interests.times.view(np.float32), 2 * starts)
-    seen = [time if len(own) and time >= 0 else None for time, own in zip(seen, times, strict=True)]
-
-    items, bonds = interests.contacts[:2]
-    rows = ((bonds != Bond.RATED) | (items >= len(model.item_ids))).nonzero()[0]
-    contacts = interests.contacts if len(rows) == len(items) else interests.contacts[:, rows]
-    bounds = [*pairwise(rows.searchsorted(starts).tolist())]
-    met = [contacts[:, first:last].ravel() if last > first else b"" for first, last in bounds]
-    named: list[Any] = [()] * len(met)
-    if outside:
-        owned = (contacts[0, first:last] for first, last in bounds)
-        named = [[outside[at] for at in (own[own >= model.size] - model.size).tolist()] for own in owned]
-    return profiles_of(
-        model, indexed, _intents(model, indexed, user_ids), zip(times, met, named, seen, strict=True)
-    )
+    indexed = interests.histories(len(user_ids), len(model.item_ids))
+    starts, latest, met, contacts = interests.by_user(len(user_ids), len(model.item_ids))
+    details = []
+    for user, (seen, own) in enumerate(zip(latest.tolist(), split_rows(contacts, met), strict=True)):
+        times = interests.times[starts[user] : starts[user + 1]].view(np.float32) if user in lasting else b""
+        named = []
+        if outside and len(own) and (items := own[: len(own) // FIELDS])[-1] >= model.size:
+            named = [outside[at - model.size] for at in items[items >= model.size].tolist()]
+        details.append((times, own, named, seen if seen >= 0 else None))
+    return profiles_of(model, indexed, _intents(model, indexed, user_ids), details)
 
 
 def profiles_of(
@@ -179,7 +167,8 @@ def profiles_of(
     blended = (shares[:, None] @ embeddings)[:, 0]
 
     noted = {signal.name: each for signal in model.signals if (each := signal.note(model, histories))}
-    names, columns = dict.fromkeys(noted, 0), [column.data for column in (*histories.columns, weights)]
+    names = {name: at for at, name in enumerate(noted, 7)}  # The number of the array before each note.
+    items, strengths, ago, verdicts, weighed = (column.data for column in (*histories.columns, weights))
     users = zip(
         pairwise(histories.starts.tolist()),
         embeddings.reshape(len(gamma), -1),
@@ -190,17 +179,12 @@ def profiles_of(
         details or repeat((b"", b"", (), 0.0)),
         strict=False,
     )
-    return [
-        Profile._packed(
-            [times, u, *[column[first:last] for column in columns], mean, contacts, *notes],
-            names,
-            norm,
-            [*top],
-            outside,
-            seen,
-        )
-        for (first, last), u, mean, notes, norm, top, (times, contacts, outside, seen) in users
-    ]
+    profiles = []
+    for (i, j), u, mean, notes, norm, top, (times, contacts, outside, seen) in users:
+        rated = items[i:j], strengths[i:j], ago[i:j], verdicts[i:j], weighed[i:j]
+        arrays = times, contacts, *rated, mean, *notes, u
+        profiles.append(Profile._packed(arrays, names, norm, [*top], outside, seen))
+    return profiles
 
 
 def intents_of(model: Model, history: History) -> list[tuple[int, float, list[str]]]:

@@ -97,7 +97,8 @@ class Recommender:
         """Profile users as the store gave them, also those that it gave as changes to `earlier` people."""
         packed = [user.packed for user in users.values()]
         bases = {at: earlier[id].profile for at, (id, user) in enumerate(users.items()) if user.partial}
-        profiles = fold_log(self.model, self._unpacker.log_of(packed), bases) if users else []
+        lasting = {at for at, user in enumerate(users.values()) if user.lasting}
+        profiles = fold_log(self.model, self._unpacker.log_of(packed), bases, lasting) if users else []
         return {
             user_id: Person(profile, located(self.model, user.mix), user.revision)
             for (user_id, user), profile in zip(users.items(), profiles, strict=True)

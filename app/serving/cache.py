@@ -101,7 +101,9 @@ class ProfileCache:
         """From the database: from their changes alone, where it knows those since an earlier profile."""
         model_id = recommender.model.id
         earlier = self._memory.get(model_id, user_ids)
-        since = {user_id: person.revision for user_id, person in earlier.items()}
+        since = {
+            user_id: each.revision for user_id, each in earlier.items() if each.profile.times is not None
+        }
         made: dict[str, Person] = await run(
             lambda: recommender.people(self._store.users(user_ids, since=since, **limit), earlier)
         )

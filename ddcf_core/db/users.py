@@ -20,6 +20,7 @@ SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) A
 
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
 SUMMED_ABOVE = 5_000  # Rows. The database sums events slowly, but then memory does not follow their number.
+VERY_LONG = 1_000  # Rows. Even the first live write of such a user should not cost a whole read.
 
 
 def _users(only: str = "", order: str = "") -> str:
@@ -27,7 +28,7 @@ def _users(only: str = "", order: str = "") -> str:
     events = f"events WHERE user_id = users.id {only}"
     summed = f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
         FROM {events} GROUP BY item_id, kind) AS summed"""
-    return f"""SELECT users.id, revision, CAST(mix AS text),
+    return f"""SELECT users.id, revision, CAST(mix AS text), trail IS NOT NULL OR size > {VERY_LONG},
         {packed("item_id, rating, rated_at", f"{THEIR_RATINGS} {only}", order)},
         CASE WHEN size > :summed_above THEN {packed("item_id, quantity, last, kind, first, days", summed)}
         ELSE {packed("item_id, quantity, happened_at, kind", events)} END"""
@@ -53,6 +54,7 @@ class User(NamedTuple):
     revision: int  # Differs after every change to this user's history or mix. Two users may share one.
     packed: Packed
     mix: Any
+    lasting: bool  # Their next changes can likely be read by themselves.
     partial: bool = False  # It has only the rows of the items that changed since some revision.
 
     @property
@@ -118,5 +120,5 @@ class UserQueries(Queries):
         return True
 
 
-def _user(user_id: str, revision: int, mix: str | None, ratings: str, events: str) -> User:
-    return User(revision, Packed(user_id, ratings, events), mix and orjson.loads(mix))
+def _user(user_id: str, revision: int, mix: str | None, lasting: int, ratings: str, events: str) -> User:
+    return User(revision, Packed(user_id, ratings, events), mix and orjson.loads(mix), bool(lasting))

@@ -42,20 +42,15 @@ def starts_of(lengths: Ints | list[int]) -> Ints:
 
 
 @kernel(FLOATS, STARTS)
-def row_sums(values: Floats, starts: Ints) -> Floats:
-    """The sum of each sparse row; zero for an empty one."""
-    sums = np.empty(len(starts) - 1, np.float32)
-    for row in range(len(sums)):
-        total = 0.0
-        for value in values[starts[row] : starts[row + 1]]:
-            total += value
-        sums[row] = total
-    return sums
-
-
 def row_norms(values: Floats, starts: Ints) -> Floats:
     """The L2 norm of each sparse row, never zero."""
-    return np.maximum(np.sqrt(row_sums(values * values, starts)), 1e-12)
+    norms = np.empty(len(starts) - 1, np.float32)
+    for row in range(len(norms)):
+        squares = 0.0
+        for value in values[starts[row] : starts[row + 1]]:
+            squares += value * value
+        norms[row] = max(np.sqrt(squares), 1e-12)
+    return norms
 
 
 def entries_of(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
@@ -82,18 +77,48 @@ def _fading(half_life: float) -> Floats:
     return OLD_WEIGHT + (1 - OLD_WEIGHT) * np.exp2(-halvings, dtype=np.float32)
 
 
-@kernel(INDICES, DOUBLES, STARTS, types.int64)
-def _later(users: Ints, times: Floats, by_time: Ints, count: int) -> Ints:
-    """For each rating, how many of its user's are strictly later."""
-    counts, tied = np.zeros(count, np.int32), np.zeros(count, np.int32)
+@kernel(INDICES, INDICES, DOUBLES, STARTS, types.int64)
+def _places(users: Ints, items: Ints, times: Floats, by_time: Ints, count: int) -> tuple[Ints, Ints, Ints]:
+    """The starts of the users' rows; how many are later than each rating; and a key to sort it by."""
+    starts, tied = np.zeros(count + 1, np.int64), np.zeros(count, np.int32)
     latest, ago = np.full(count, np.inf), np.empty_like(users)
     for row in by_time[::-1]:
         user = users[row]
         if times[row] < latest[user]:
-            tied[user], latest[user] = counts[user], times[row]
+            tied[user], latest[user] = starts[user + 1], times[row]
         ago[row] = tied[user]
-        counts[user] += 1
-    return ago
+        starts[user + 1] += 1
+    starts, keys = starts.cumsum(), np.empty_like(by_time)
+    for row, user in enumerate(users):
+        keys[row] = (starts[user] + ago[row]) << 32 | items[row]
+    return starts, ago, keys
+
+
+@kernel(STARTS, FLOATS, INDICES, types.float64)
+def _newest_few(starts: Ints, likings: Floats, ago: Ints, half_life: float) -> tuple[Ints, Ints, Floats]:
+    few, entries = np.zeros_like(starts), np.empty(min(len(ago), LATEST * len(starts)), np.int64)
+    weights = np.empty(len(entries), np.float32)
+    for user in range(len(starts) - 1):
+        first, count, squares = few[user], min(starts[user + 1] - starts[user], LATEST), 0.0
+        for place in range(count):
+            entry = entries[first + place] = starts[user] + place
+            fading = 2.0 ** (-ago[entry] / half_life)
+            weights[first + place], squares = likings[entry] * fading, squares + fading * fading
+        for place in range(count):
+            weights[first + place] /= max(np.sqrt(squares), 1)
+        few[user + 1] = first + count
+    return few, entries[: few[-1]], weights[: few[-1]]
+
+
+@kernel(STARTS, FLOATS, types.float64)
+def _deviations(starts: Ints, strengths: Floats, usual: float) -> Floats:
+    deviations = np.empty_like(strengths)
+    for user in range(len(starts) - 1):
+        own = strengths[starts[user] : starts[user + 1]]
+        mean = (own.sum() + 3 * usual) / (len(own) + 3)
+        for place, strength in enumerate(own):
+            deviations[starts[user] + place] = strength - mean
+    return deviations
 
 
 @kernel(STARTS, INDICES, INDICES, INDICES)
@@ -128,11 +153,10 @@ class Histories:
         verdicts: Ints | None = None,
     ) -> Self:
         verdicts = np.full(len(items), Verdict.LIKED) if verdicts is None else verdicts
-        users, items = np.ascontiguousarray(users, np.int32), items.astype(np.int32)
-        times, starts = np.ascontiguousarray(times, float), starts_of(np.bincount(users, minlength=count))
+        users, items = np.ascontiguousarray(users, np.int32), np.ascontiguousarray(items, np.int32)
         # Two sorts of single numbers, which are several times quicker than one by three keys.
-        ago = _later(users, times, times.argsort(), count)
-        order = ((starts[users] + ago) << 32 | items).argsort()
+        starts, ago, keys = _places(users, items, np.ascontiguousarray(times, float), times.argsort(), count)
+        order = keys.argsort()
         return cls(starts, items[order], strengths[order], ago[order], verdicts[order].astype(np.int32))
 
     def __len__(self) -> int:
@@ -173,18 +197,11 @@ class Histories:
         ago -= np.repeat(np.append(ago, 0)[starts[:-1]], np.diff(starts))
         return type(self)(starts, self.items[entries], self.strengths[entries], ago, self.verdicts[entries])
 
-    def newest(self, count: int) -> Self:
-        lengths = np.minimum(self.lengths, count)
-        starts = starts_of(lengths)
-        return self._taken(starts, np.arange(starts[-1]) + (self.starts - starts)[:-1].repeat(lengths))
-
     def latest(self, half_life: float) -> tuple[Self, Floats]:
         """The newest few ratings, and how strongly each leads on to the next."""
         if half_life not in self._latests:
-            latest = self.newest(LATEST)
-            fading = np.exp2(latest.ago / -half_life, dtype=np.float32)
-            weights = liking(latest.strengths) * fading / np.maximum(latest.norms(fading), 1)
-            self._latests[half_life] = latest, weights
+            starts, entries, weights = _newest_few(self.starts, liking(self.strengths), self.ago, half_life)
+            self._latests[half_life] = self._taken(starts, entries), weights
         return self._latests[half_life]
 
     @cached_property
@@ -198,8 +215,7 @@ class Histories:
 
     def deviations(self, usual: float) -> Floats:
         """Each strength less its user's mean, which is drawn towards the usual one while ratings are few."""
-        means = (row_sums(self.strengths, self.starts) + 3 * usual) / (self.lengths + 3)
-        return self.strengths - means.astype(np.float32).repeat(self.lengths)
+        return _deviations(self.starts, self.strengths, usual)
 
     def fingerprints(self) -> Ints:
         """A checksum per user, which changes with their ratings and their order."""

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import types
+from numba.extending import register_jitable
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
@@ -25,6 +27,11 @@ RATES, TAKES, BUYS, RETURNS, DISLIKES, SEES = range(6)
 ROLES = {RATING: RATES, RETURN: RETURNS, DISLIKE: DISLIKES, IMPRESSION: SEES}
 
 
+@register_jitable
+def doublings(quantities: Any, usual: Any) -> Any:
+    return np.minimum(np.maximum(np.log2(quantities / usual), -MOST_DOUBLINGS), MOST_DOUBLINGS)
+
+
 class Kind(NamedTuple):
     """What events of one kind are worth, where 1 is as much as the highest rating."""
 
@@ -32,11 +39,7 @@ class Kind(NamedTuple):
     gain: float = 0.0  # for each doubling of the quantity
     usual: float = 1.0  # quantity
 
-    @staticmethod
-    def doublings(quantities: Floats, usual: Floats | float) -> Floats:
-        return np.asarray(
-            np.minimum(np.maximum(np.log2(quantities / usual), -MOST_DOUBLINGS), MOST_DOUBLINGS)
-        )
+    doublings = staticmethod(doublings)
 
 
 class Bond:
@@ -88,6 +91,13 @@ class Interests(NamedTuple):
         order = keys.argsort(kind="stable")
         return joined.take(order[np.diff(keys[order], prepend=-1) != 0])
 
+    def by_user(self, users: int, items: int) -> tuple[Ints, Floats, Ints, Ints]:
+        """Where each user's rows start, and their latest time; where their contacts start, and those.
+
+        Each user's contacts are a flat [fields, pairs], without the rated ones among the first `items`.
+        """
+        return _by_user(self.users, self.times, np.ascontiguousarray(self.contacts), users, items)
+
     def histories(self, users: int, items: int) -> Histories:
         """What the networks read: each user's interests among the first `items`."""
         columns: list[Any] = [self.users, self.items, self.strengths, self.times, self.verdicts]
@@ -98,10 +108,14 @@ class Interests(NamedTuple):
 
 def summed(log: Log) -> Log:
     """One row for each user, item and kind, in that order. The log must have no guests."""
-    pairs = log.users.astype(np.int64) * (int(log.items.max(initial=0)) + 1) + log.items
-    keys: Any = pairs * len(log.kinds) + log.kind
+    keys = _keys(log.users, log.items, log.kind, len(log.kinds))
     rows, *sums = _sums(keys, keys.argsort(), log.amounts, log.days, log.firsts, log.lasts)
     return Log(log.user_ids, log.item_ids, log.kinds, log.users[rows], log.items[rows], log.kind[rows], *sums)
+
+
+@kernel(INDICES, INDICES, INDICES, types.int64)
+def _keys(users: Ints, items: Ints, kind: Ints, kinds: int) -> Ints:
+    return (users * np.int64(items.max() + 1 if len(items) else 0) + items) * kinds + kind
 
 
 @kernel(STARTS, STARTS, FLOATS, INDICES, DOUBLES, DOUBLES)
@@ -131,19 +145,15 @@ def interests_of(
     log: Log, scale: Scale, kinds: Mapping[str, Kind], learned_until: float = np.inf
 ) -> Interests:
     """Fold the rows of a `summed` log. A low rating after `learned_until` counts as a rejection."""
-    roles = np.array([ROLES.get(name, BUYS if BUYING.match(name) else TAKES) for name in log.kinds], np.int32)
-    strengths, verdicts, evidence = log.amounts, log.kind, log.lasts  # Each is read only if it is set below.
+    roles = (ROLES.get(name, BUYS if BUYING.match(name) else TAKES) for name in log.kinds)
+    table = [(role, *kinds.get(name, Kind())) for name, role in zip(log.kinds, roles, strict=True)]
+    strengths, verdicts = log.amounts, log.kind  # They are read only in the rows of ratings.
     if RATING in log.kinds:
-        strengths = scale.strength(log.amounts)
-        verdicts = (log.amounts >= scale.like).astype(np.int32)
+        strengths, verdicts = scale.strength(log.amounts), (log.amounts >= scale.like).astype(np.int32)
         low = scale.is_low(log.amounts).nonzero()[0]
         verdicts[low] = np.where(log.lasts[low] > learned_until, Verdict.REJECTED, Verdict.LOW)
-    if any(log.kinds):
-        weight, gain, usual = np.array([kinds.get(name, Kind()) for name in log.kinds], float).T
-        quantities = np.maximum(log.amounts, np.float32(1e-30))  # A rating may be zero or less.
-        evidence = weight[log.kind] + gain[log.kind] * Kind.doublings(quantities, usual[log.kind])
-    rows = log.users, log.items, roles[log.kind], log.amounts, log.days, log.firsts, log.lasts
-    return Interests(*_pairs(*rows, strengths, verdicts, evidence))
+    rows = log.users, log.items, log.kind, log.amounts, log.days, log.firsts, log.lasts
+    return Interests(*_pairs(*rows, strengths, verdicts, np.array(table, float).reshape(-1, 4)))
 
 
 # Numba reads constants, but not those of a class.
@@ -153,20 +163,20 @@ NEUTRAL, LIKED, SENT_BACK, REJECTED = Verdict.NEUTRAL, Verdict.LIKED, Verdict.RE
 FIELDS = len(Contacts._fields)
 
 
-@kernel(INDICES, INDICES, INDICES, FLOATS, INDICES, DOUBLES, DOUBLES, FLOATS, INDICES, DOUBLES)
+@kernel(INDICES, INDICES, INDICES, FLOATS, INDICES, DOUBLES, DOUBLES, FLOATS, INDICES, types.float64[:, ::1])
 def _pairs(
     users: Ints,
     items: Ints,
-    roles: Ints,
+    kind: Ints,
     amounts: Floats,
     days: Ints,
     firsts: Floats,
     lasts: Floats,
     rated_strengths: Floats,
     rated_verdicts: Ints,
-    evidence: Floats,
+    kinds: Floats,
 ) -> Any:
-    """The columns of Interests. The last three arguments say what each rating, or each take, is worth."""
+    """The columns of Interests. `kinds` has a row for each: its role, and the fields of its Kind."""
     starts, count = np.zeros(len(users) + 1, np.int64), 0
     for row in range(len(users)):
         count += row == 0 or items[row] != items[row - 1] or users[row] != users[row - 1]
@@ -178,17 +188,20 @@ def _pairs(
         rows, rating, seen, worth = range(starts[pair], starts[pair + 1]), -1, -1, 0.0
         taken_at = bought_at = returned_at = disliked_at = -np.inf
         for row in rows:
-            if roles[row] == RATES:
+            role = kinds[kind[row], 0]
+            if role == RATES:
                 rating = row
-            elif roles[row] == SEES:
+            elif role == SEES:
                 seen = row
-            elif roles[row] == RETURNS:
+            elif role == RETURNS:
                 returned_at = lasts[row]
-            elif roles[row] == DISLIKES:
+            elif role == DISLIKES:
                 disliked_at = lasts[row]
             else:
-                worth, taken_at = worth + evidence[row], max(taken_at, lasts[row])
-                bought_at = max(bought_at, lasts[row]) if roles[row] == BUYS else bought_at
+                weight, gain, usual = kinds[kind[row], 1], kinds[kind[row], 2], kinds[kind[row], 3]
+                worth += weight + (gain * doublings(amounts[row], usual) if gain else 0)
+                taken_at = max(taken_at, lasts[row])
+                bought_at = max(bought_at, lasts[row]) if role == BUYS else bought_at
 
         rated_at = lasts[rating] if rating >= 0 else -np.inf
         if disliked_at >= max(rated_at, 0):
@@ -207,7 +220,7 @@ def _pairs(
 
         often, first, last, shown = 0, np.inf, 0.0, 0.0
         for row in rows:
-            if roles[row] == (BUYS if bought_at >= 0 else TAKES):
+            if kinds[kind[row], 0] == (BUYS if bought_at >= 0 else TAKES):
                 often, first, last = max(often, days[row]), min(first, firsts[row]), max(last, lasts[row])
         first = min(first, last)
         if seen >= 0:
@@ -226,3 +239,21 @@ def _pairs(
         contacts[3, pair], contacts[4, pair], contacts[5, pair] = first, last, shown
         contacts[6, pair] = verdict == LIKED
     return owners, strengths, verdicts, times, contacts
+
+
+@kernel(INDICES, DOUBLES, types.Array(types.uint32, 2, "C", readonly=True), types.int64, types.int64)
+def _by_user(
+    users: Ints, times: Floats, contacts: Ints, count: int, items: int
+) -> tuple[Ints, Floats, Ints, Ints]:
+    starts, met, latest = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64), np.full(count, -1.0)
+    flat, kept, row = np.empty(contacts.size, np.uint32), np.empty(len(users), np.int64), 0
+    for user in range(count):
+        pairs = 0
+        while row < len(users) and users[row] == user:
+            kept[pairs], latest[user] = row, max(latest[user], times[row])
+            pairs, row = pairs + (contacts[1, row] != RATED or contacts[0, row] >= items), row + 1
+        starts[user + 1], met[user + 1] = row, met[user] + FIELDS * pairs
+        for field in range(FIELDS):
+            for pair in range(pairs):
+                flat[met[user] + field * pairs + pair] = contacts[field, kept[pair]]
+    return starts, latest, met, flat

@@ -52,7 +52,7 @@ class Scale(NamedTuple):
 
 def liking(strengths: Floats) -> Floats:
     """Strengths stretched over [0, 1], for the links: what a user hated must not pull its neighbours in."""
-    return np.maximum((strengths - np.float32(WEAKEST)) / np.float32(1 - WEAKEST), 0)
+    return np.maximum((strengths - WEAKEST) / (1 - WEAKEST), 0)
 
 
 def _top_quarter(low: float, high: float) -> float:

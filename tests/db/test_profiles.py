@@ -79,7 +79,10 @@ def test_an_updated_profile_is_the_rebuilt_one_whatever_came_between(store, reco
         monkeypatch.setattr("ddcf_core.db.users.SUMMED_ABOVE", rng.choice([0, 10_000]))
         rebuilt = recommender.people(store.users(users))
         for held in workers[: 1 + (step % 5 == 0)]:
-            read = store.users(users, since={user_id: person.revision for user_id, person in held.items()})
+            since = {
+                user_id: each.revision for user_id, each in held.items() if each.profile.times is not None
+            }
+            read = store.users(users, since=since)
             updates += sum(user.partial for user in read.values())
             people = recommender.people(read, held)
             assert people.keys() == rebuilt.keys()
@@ -87,7 +90,7 @@ def test_an_updated_profile_is_the_rebuilt_one_whatever_came_between(store, reco
                 assert person.revision == rebuilt[user_id].revision
                 assert_same(person.profile, rebuilt[user_id].profile)
                 held[user_id] = person._replace(profile=Profile.from_bytes(person.profile.blob))
-    assert updates > 150
+    assert updates > 100
 
 
 def test_a_write_between_the_trail_and_the_rows_makes_for_a_whole_read(store, monkeypatch):
