@@ -17,6 +17,7 @@ class Channels:
         nobody = Newcomers(np.zeros(0, int), tables.phi[:0], Table(tables.likeness[:0]))
         self.newcomers = next(filter(None, (signal.newcomers for signal in signals)), nobody)
         self._likenesses = [table for table in (model.likeness, self.newcomers.likeness) if len(table.rows)]
+        self.count = model.channels
         self.intents: Ints = np.full(size, -1, np.int16)  # Each item's main channel, if it has one.
         self.intents[: len(tables.phi)] = model.item_intents
         self.intents[self.newcomers.positions] = self.newcomers.phi.argmax(axis=1)
@@ -24,7 +25,7 @@ class Channels:
     @cached_property
     def members(self) -> list[Ints]:
         """Each channel's own items."""
-        bounds = np.cumsum(np.bincount(self.intents + 1, minlength=self._tables.phi.shape[1] + 1))
+        bounds = np.cumsum(np.bincount(self.intents + 1, minlength=self.count + 1))
         return [*np.split(np.argsort(self.intents, kind="stable"), bounds[:-1])[1:]]
 
     @cached_property

@@ -21,6 +21,9 @@ from ddcf_core.signals.base import Batch, Marks, Signal
 
 SomeSignal = TypeVar("SomeSignal", bound=Signal)
 
+# An item's nearest lie much further from their cells' means, and towards it, than a user's best do.
+PERSONAL_HOPE, ALIKE_HOPE = 4.5, 8.0
+
 
 class Indexes(NamedTuple):
     guides: Floats  # [priors, 3] the blends' shares in each prior of `personal`
@@ -61,8 +64,8 @@ class Scene:
         guides = np.array([*known, (0, 0, 1)], np.float32)
         parts = self._parts(Batch(self, [model.stranger] * len(guides), [None] * len(guides)), guides)
         priors = Sum([part for part in parts if isinstance(part, Common)], len(guides), self.size).of_all()
-        personal = Index(model.cells_by_v, channels, self.unfamiliar, [*priors])
-        alike = Index(model.cells_by_likeness, channels, channels.unplaced, [self.popular])
+        personal = Index(model.cells_by_v, channels, self.unfamiliar, [*priors], PERSONAL_HOPE)
+        alike = Index(model.cells_by_likeness, channels, channels.unplaced, [self.popular], ALIKE_HOPE)
         warm = replace(self, indexes=Indexes(guides, personal, alike))
         vars(warm).update(popular=self.popular, unfamiliar=self.unfamiliar)
         return warm

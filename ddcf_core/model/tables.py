@@ -16,7 +16,7 @@ from ddcf_core.records.clock import Clock
 from ddcf_core.records.histories import Histories, recency
 from ddcf_core.records.interests import Kind
 from ddcf_core.records.scale import Scale
-from ddcf_core.scores.index import Cells
+from ddcf_core.scores.cells import Cells
 from ddcf_core.scores.parts import Table
 from ddcf_core.vocabulary import joined, positions_of
 

@@ -1,12 +1,14 @@
 """Groups of like items. A user's score of a group's mean says whether any of its items is worth scoring."""
 
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.kernels import weighted_sums
 from ddcf_core.records.histories import starts_of
+from ddcf_core.scores.parts import Table
 
 MOST_CELLS = 1024
 ITEMS_PER_CELL = 64  # at least, on average
@@ -30,7 +32,23 @@ class Summary(NamedTuple):
         return cls(means, np.sqrt(variances, dtype=np.float32))
 
 
-def cells_of(rows: Floats) -> Ints:
+class Cells:
+    """The model's items in cells, by one of its tables."""
+
+    def __init__(self, table: Table) -> None:
+        self.of_known = _clustered(table.rows)
+        self.count = int(self.of_known.max()) + 1
+        self._summaries: WeakKeyDictionary[Table, Summary] = WeakKeyDictionary()
+
+    def summary(self, table: Table, intents: Ints | None = None, channels: int = 0) -> Summary:
+        """Of any table of the same items or, given the catalogue's intents, of newcomers by those."""
+        if (summary := self._summaries.get(table)) is None:
+            cells = (self.of_known, self.count) if intents is None else (intents[table.places], channels)
+            summary = self._summaries[table] = Summary.of(table.rows, *cells)
+        return summary
+
+
+def _clustered(rows: Floats) -> Ints:
     """Each row's cell, by k-means on a sample. It is seeded, so that all workers agree."""
     count = min(MOST_CELLS, len(rows) // ITEMS_PER_CELL + 1)
     sample = rows[np.random.default_rng(0).permutation(len(rows))[: count * SAMPLES_PER_CELL]]

@@ -6,136 +6,121 @@ reads a cell only as far as its items can still hope to lead.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.records.histories import starts_of
-from ddcf_core.scores.cells import Summary, cells_of
+from ddcf_core.scores.cells import Cells
 from ddcf_core.scores.kernels import scratch
 from ddcf_core.scores.orders import Searched
-from ddcf_core.scores.parts import NO_ITEMS, Common, Linked, Product, Singled, Sum, Table
+from ddcf_core.scores.parts import NO_ITEMS, Common, Linked, Product, Singled, Sum
 from ddcf_core.scores.search import ANY, Layout, grouped, search
 
 if TYPE_CHECKING:
     from ddcf_core.model.channels import Channels
 
 LARGE = 30_000  # From so many items on, a search is quicker than scoring them all.
-HOPE = 4.0  # In standard deviations: how far an item may beat its cell's mean.
-SPARE = 48  # More items than places are proposed, as the search leaves some small terms out.
+SPARE = 32  # More items than places are proposed, as the search leaves some small terms out.
 BELOW_ALL = -1e6
 NO_VALUES = np.zeros(0, np.float32)
 NO_PRODUCT = np.zeros((0, 0), np.float32), NO_VALUES
 
+Layouts = dict[int, Layout]  # For each intent, and for ANY.
 
-class Cells:
-    """The model's items in cells by one of its tables. The newcomers' cells are their intents."""
 
-    def __init__(self, table: Table) -> None:
-        self.of_known = cells_of(table.rows)
-        self.count = int(self.of_known.max()) + 1
-        self.summaries: WeakKeyDictionary[Table, Summary] = WeakKeyDictionary()
+class Plan(NamedTuple):
+    """What the searches of one batch share."""
+
+    scores: Sum
+    bases: Floats  # [users, cells], as `search` takes them
+    hopes: Floats
+    known: Product | None  # The products that a search multiplies out. Others count by their cells' means.
+    new: Product | None
+    linked: list[Linked]
+    singled: list[Singled]
 
 
 class Index:
-    """One scene's catalogue in cells. The last two hold the items with no vector, and the lowest."""
+    """One scene's catalogue in cells: the model's, one for the newcomers of each intent, and two more.
+
+    Those hold the items that have no vector, and the ones that rank below all others. An item is taken to
+    beat its cell's mean by at most `hope` standard deviations.
+    """
 
     def __init__(
-        self, cells: Cells, channels: "Channels", lowest: Mask | None, priors: Sequence[Floats]
+        self, cells: Cells, channels: "Channels", lowest: Mask | None, priors: Sequence[Floats], hope: float
     ) -> None:
-        known, new, size = len(cells.of_known), channels.newcomers.positions, len(channels.intents)
-        self._cells, self.channels = cells, channels
-        self._count = cells.count + len(channels.members) + 2
-        own, new_rows = np.full(size, self._count - 2, np.int16), np.full(size - known, -1, np.int32)
-        own[:known], own[new] = cells.of_known, cells.count + channels.intents[new]
+        self._cells, self._channels, self._hope = cells, channels, hope
+        known, new, intents = len(cells.of_known), channels.newcomers.positions, channels.intents
+        count = self._count = cells.count + channels.count + 2
+        own, new_rows = (
+            np.full(len(intents), count - 2, np.int16),
+            np.full(len(intents) - known, -1, np.int32),
+        )
+        own[:known], own[new] = cells.of_known, cells.count + intents[new]
         if lowest is not None:
-            own[known:][lowest] = self._count - 1
+            own[known:][lowest] = count - 1
         new_rows[new - known] = np.arange(len(new))
-        starts, self._layouts = starts_of(np.bincount(own, minlength=self._count)), []
-        for prior in priors:
-            members = grouped(_falling_order(prior), own, starts)
-            self._layouts.append(
-                Layout(own, starts, members, prior[members], prior, channels.intents, new_rows)
-            )
+
+        self._layouts: list[Layouts] = [{} for _ in priors]
+        orders = [*map(_falling_order, priors)]
+        for names, rows in ([ANY], 0), (range(-1, channels.count), intents.astype(int) + 1):
+            groups = rows * count + own.astype(int)
+            starts = starts_of(np.bincount(groups, minlength=len(names) * count))
+            for layouts, prior, order in zip(self._layouts, priors, orders, strict=True):
+                members = grouped(order, groups, starts)
+                shared = members, prior[members], prior, own, intents, new_rows
+                layouts.update((k, Layout(starts[at * count :], *shared)) for at, k in enumerate(names))
 
     def searches(self, scores: Sum, guides: Sequence[int], pulls: Sequence[float]) -> list["Search"]:
         """For each user of the batch, with the number of the prior that is nearest theirs, and its weight."""
-        plan = Plan(self, scores)
-        pairs = enumerate(zip(guides, pulls, strict=True))
-        return [Search(plan, user, self._layouts[guide], pull) for user, (guide, pull) in pairs]
+        plan, pairs = self._plan(scores), enumerate(zip(guides, pulls, strict=True))
+        return [Search(self._channels, plan, user, self._layouts[at], pull) for user, (at, pull) in pairs]
 
-    def estimates(self, product: Product) -> tuple[slice, Floats, Floats]:
-        """The cells of the product's rows, and its mean and standard deviation [users, cells] in each."""
-        table, cells, users = product.table, self._cells, product.users
-        own = slice(cells.count, self._count - 2) if len(table.places) else slice(0, cells.count)
-        if (summary := cells.summaries.get(table)) is None:
-            of_rows = self.channels.intents[table.places] if len(table.places) else cells.of_known
-            summary = cells.summaries[table] = Summary.of(table.rows, of_rows, own.stop - own.start)
-        lengths = np.sqrt(np.einsum("ij,ij->i", users, users))
-        return own, users @ summary.means.T, lengths[:, None] * summary.spreads
-
-    def blank(self, users: int) -> Floats:
-        bases = np.zeros((users, self._count), np.float32)
-        bases[:, -1] = BELOW_ALL
-        return bases
-
-
-class Plan:
-    """What the searches of one batch share."""
-
-    def __init__(self, index: Index, scores: Sum) -> None:
-        self.index, self.scores = index, scores
-        self.linked = [part for part in scores.parts if isinstance(part, Linked)]
-        self.singled = [part for part in scores.parts if isinstance(part, Singled)]
-        self.products = [p for p in scores.parts if isinstance(p, Product) and not isinstance(p, Common)]
-        # The search multiplies out the first product of each kind of item. Others count by their cells.
-        self.known, self.new = (
-            next((p for p in self.products if bool(len(p.table.places)) is placed), None)
-            for placed in (False, True)
-        )
-
-    @cached_property
-    def bounds(self) -> tuple[Floats, Floats]:
-        """The bases and the hopes [users, cells]."""
-        bases = self.index.blank(self.scores.users)
-        hopes = np.zeros_like(bases)
-        for product in self.products:
-            own, means, deviations = self.index.estimates(product)
-            if product is self.known or product is self.new:
-                hopes[:, own] += means + HOPE * deviations
+    def _plan(self, scores: Sum) -> Plan:
+        bases, hopes = np.zeros((2, scores.users, self._count), np.float32)
+        leading: dict[bool, Product] = {}
+        for part in (p for p in scores.parts if isinstance(p, Product) and not isinstance(p, Common)):
+            table, users, cells = part.table, part.users, self._cells
+            if is_new := bool(len(table.places)):
+                own = slice(cells.count, self._count - 2)
+                summary = cells.summary(table, self._channels.intents, self._channels.count)
             else:
-                bases[:, own] += means
-            bases[:, own.stop :] += (product.users @ product.table.rest)[:, None]
-        return bases, hopes + bases
+                own, summary = slice(cells.count), cells.summary(table)
+                bases[:, cells.count :] += (users @ table.rest)[:, None]
+            if leading.setdefault(is_new, part) is part:
+                reach = self._hope * np.sqrt(np.einsum("ij,ij->i", users, users))
+                hopes[:, own] += users @ summary.means.T + reach[:, None] * summary.spreads
+            else:
+                bases[:, own] += users @ summary.means.T
+        bases[:, -1] = BELOW_ALL
+        linked = [part for part in scores.parts if isinstance(part, Linked)]
+        singled = [part for part in scores.parts if isinstance(part, Singled)]
+        return Plan(scores, bases, hopes + bases, leading.get(False), leading.get(True), linked, singled)
 
 
 class Search(Searched):
-    def __init__(self, plan: Plan, user: int, layout: Layout, pull: float) -> None:
-        super().__init__(plan.index.channels)
-        self._plan, self._user, self._layout, self._pull = plan, user, layout, pull
+    def __init__(self, channels: "Channels", plan: Plan, user: int, layouts: Layouts, pull: float) -> None:
+        super().__init__(channels)
+        self._plan, self._user, self._layouts, self._pull = plan, user, layouts, pull
 
     def scored(self, items: Ints) -> Floats:
         return self._plan.scores.of(self._user, items)
 
     def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
-        plan, user = self._plan, self._user
+        plan, user, intent = self._plan, self._user, ANY if intent is None else intent
         reached = [(NO_ITEMS, NO_VALUES), *(part.reached(user) for part in plan.linked)]
         raised, values = map(np.concatenate, zip(*reached, strict=True))
         known, new = ((p.table.rows, p.users[user]) if p else NO_PRODUCT for p in (plan.known, plan.new))
         return search(
-            eligible,
-            ANY if intent is None else intent,
-            count,
-            count + SPARE,
-            tuple(self._layout),
+            (eligible, intent, count, count + SPARE),
+            tuple(self._layouts[intent]),
             self._pull,
-            plan.bounds[0][user],
-            plan.bounds[1][user],
-            known,
-            new,
+            plan.bases[user],
+            plan.hopes[user],
+            known + new,
             (raised, values),
             np.concatenate([NO_ITEMS, *(part.items_of(user) for part in plan.singled)], dtype=np.int32),
             scratch(len(eligible)),

@@ -79,7 +79,7 @@ class Searched(Scores):
 
     @abstractmethod
     def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
-        """Eligible items, in any order and maybe twice, among which the best so many very likely are."""
+        """Eligible items, each once and in any order, among which the best so many very likely are."""
 
     @abstractmethod
     def scored(self, items: Ints) -> Floats:
@@ -93,7 +93,7 @@ class Searched(Scores):
             )
         found = NO_ITEMS
         for depth in TIERS:
-            items = np.unique(self.proposed(eligible, depth, intent))
+            items = np.sort(self.proposed(eligible, depth, intent))
             if len(found):
                 items = np.setdiff1d(items, found, assume_unique=True)
             found = np.concatenate([found, self._best_of(items, depth - len(found))])

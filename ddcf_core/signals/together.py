@@ -43,7 +43,7 @@ def together(scene: Scene, basket: Sequence[int], odds: Scores, alike: Scores) -
     links = _links(scene, basket).values()
     targets, strengths = map(np.concatenate, zip((NO_ITEMS, NO_STRENGTHS), *links, strict=True))
     if isinstance(alike, Searched):
-        return _Together(targets, strengths, odds, alike)
+        return _Together(np.array(basket, int), targets, strengths, odds, alike)
     guesses = alike.whole() + GUESSED_DEMAND * odds.whole()
     return Dense(
         _mixed(odds.whole(), guesses, targets, strengths, odds.whole().max(), guesses.max()), odds.channels
@@ -51,19 +51,20 @@ def together(scene: Scene, basket: Sequence[int], odds: Scores, alike: Scores) -
 
 
 class _Together(Searched):
-    def __init__(self, targets: Ints, strengths: Floats, odds: Scores, alike: Searched) -> None:
+    def __init__(self, basket: Ints, targets: Ints, strengths: Floats, odds: Scores, alike: Searched) -> None:
         super().__init__(alike.channels)
+        self._basket = basket
         self._targets, self._strengths, self._odds, self._alike = targets, strengths, odds, alike
 
     def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
         linked = self._targets[eligible[self._targets]]
         linked = linked if intent is None else linked[self.channels.intents[linked] == intent]
-        return np.concatenate([linked, self._alike.proposed(eligible, count, intent)])
+        return _union(linked, self._alike.proposed(eligible, count, intent))
 
     def scored(self, items: Ints) -> Floats:
-        among = np.isin(self._targets, items)
-        columns = items.searchsorted(self._targets[among]).astype(np.int32)
-        return _mixed(*self._odds_and_guesses(items), columns, self._strengths[among], *self._highest)
+        columns = items.searchsorted(self._targets).astype(np.int32)
+        among = np.append(items, -1)[columns] == self._targets
+        return _mixed(*self._odds_and_guesses(items), columns[among], self._strengths[among], *self._highest)
 
     def _odds_and_guesses(self, items: Ints) -> tuple[Floats, Floats]:
         odds = self._odds.at(items)
@@ -72,9 +73,15 @@ class _Together(Searched):
     @cached_property
     def _highest(self) -> tuple[float, float]:
         anything = np.full(len(self.channels.intents), True)
-        leaders = np.union1d(self._odds.best(anything, 1), self._alike.proposed(anything, 1))
+        leaders = _union(self._odds.best(anything, 1), self._alike.proposed(anything, 1), self._basket)
         odds, guesses = self._odds_and_guesses(leaders)
         return odds.max(), guesses.max()
+
+
+def _union(*items: Ints) -> Ints:
+    """A fifth of the time of `np.unique`."""
+    joined = np.sort(np.concatenate(items))
+    return joined[np.append(True, joined[1:] != joined[:-1])] if len(joined) else joined
 
 
 @kernel(FLOATS, FLOATS, INDICES, FLOATS, types.float32, types.float32)
