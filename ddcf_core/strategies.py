@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from ddcf_core.arrays import Mask
+from ddcf_core.arrays import Ints, Mask
 from ddcf_core.lists.query import Listing, Query
 from ddcf_core.lists.ranking import allotted, diversified, interleaved
 from ddcf_core.model.scene import Scene
@@ -79,41 +79,40 @@ def list_of(scene: Scene, query: Query, scores: Scores) -> Listing:
     # The extra place tells whether another page follows.
     order = _ordered(query, scores, eligible, min(query.depth + 1, len(eligible)))
     if query.earlier is not None:  # Dropped only now, so that a mix goes on where it left off.
-        earlier = {*query.earlier.tolist()}
-        order = [item for item in order if item not in earlier]
+        order = order[~np.isin(order, query.earlier)]
     end = query.cursor.counted + query.offset + query.n
     items, passed = order[end - query.n : end], order[:end] if len(order) > end else None
-    return Listing(strategy, intents, items, scores.at(items).tolist(), passed)
+    return Listing(strategy, intents, items.tolist(), scores.at(items).tolist(), passed)
 
 
-def _ordered(query: Query, scores: Scores, eligible: Mask, depth: int) -> list[int]:
+def _ordered(query: Query, scores: Scores, eligible: Mask, depth: int) -> Ints:
     order = _steered(query, scores, eligible, depth)
     if query.promotion:
         promoted = _steered(query, scores, eligible & query.promotion.items, depth)
-        return interleaved(order, promoted, query.promotion.share)
+        return np.array(interleaved(order.tolist(), promoted.tolist(), query.promotion.share), int)
     return order
 
 
-def _steered(query: Query, scores: Scores, eligible: Mask, depth: int) -> list[int]:
+def _steered(query: Query, scores: Scores, eligible: Mask, depth: int) -> Ints:
     if query.weights:
         return allotted(query.weights, scores, eligible, depth)
     if query.diversity:
         return diversified(query.diversity, scores, eligible, depth)
-    order: list[int] = scores.best(eligible, depth).tolist()
-    return order
+    return scores.best(eligible, depth)
 
 
 def _all_ranked(query: Query, scores: Scores, eligible: Mask) -> tuple[list[int], list[float]]:
     """What the user returned or rated low follows the rest, then what they disliked, with scores to match."""
     aversions = {item: level for item, level in _aversions(query.profile).items() if eligible[item]}
-    eligible[[*aversions]] = False
+    for item in aversions:
+        eligible[item] = False
     head = _ordered(query, scores, eligible, query.n)
     leading = scores.at(head).tolist()
     if not aversions:
-        return head, leading
+        return head.tolist(), leading
     tail = sorted(zip(aversions.values(), (-scores.at([*aversions])).tolist(), aversions, strict=True))
     _, *trailing = accumulate((-score for _, score, _ in tail), min, initial=min(leading, default=np.inf))
-    return head + [item for *_, item in tail], leading + trailing
+    return head.tolist() + [item for *_, item in tail], leading + trailing
 
 
 def _aversions(profile: Profile | None) -> dict[int, int]:

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.lists.asks import Repeating
 from ddcf_core.lists.cursors import FIRST_PAGE, Cursor
 from ddcf_core.lists.steering import Topic
+from ddcf_core.model.kernels import INDICES, MASK, kernel
 from ddcf_core.model.scene import Scene
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.signals.repeats import Repeats
+
+NO_MASK = np.zeros(0, bool)
+FIRMEST = [np.array([bond], np.uint32) for bond in range(Bond.RETURNED)]
+BONDS = types.Array(types.uint32, 1, "C", readonly=True)
+CONTACTS = types.Array(types.uint32, 2, "A", readonly=True)
 
 
 class Fixed(NamedTuple):
@@ -63,30 +70,30 @@ class Query:
 
     def eligible(self, scene: Scene) -> Mask:
         """The items that the list may hold."""
-        eligible = np.empty(scene.size, bool)
-        eligible.fill(self.repeats != "only" or self.ranks_all)  # A third of the time of `np.full`.
-        if self.profile and not self.ranks_all:
-            eligible.put(self.profile.rated.items, False)
-            if self.profile.contacts.size:
-                items, bonds = self.profile.contacts[0], self.profile.contacts[1]  # The first two `Contacts`.
-                eligible.put(items, self._may_return(items, bonds, scene.signal(Repeats)))
+        profile = None if self.ranks_all else self.profile
+        if self.repeats == "only" and not self.ranks_all:
+            eligible = np.zeros(scene.size, bool)
+        else:
+            eligible = np.ones(scene.size, bool) if self.allowed is None else self.allowed.copy()
+        assert len(eligible) == scene.size  # Kernels check no bounds.
+        if profile:
+            allowed = NO_MASK if self.allowed is None else self.allowed
+            _admit(eligible, allowed, profile.rated.items, profile.contacts, *self._returning(profile, scene))
         if self.similar_to is not None:
             eligible[self.similar_to] = False
         if len(self.excluded):
             eligible.put(self.excluded, False)
-        if self.allowed is not None:
-            eligible &= self.allowed
         return eligible
 
-    def _may_return(self, items: Ints, bonds: Ints, learned: Repeats | None) -> Mask:
+    def _returning(self, profile: Profile, scene: Scene) -> tuple[int, Ints]:
+        """The loosest bond under which an item is listed, and the firmest: for each item, or for all."""
+        learned = scene.signal(Repeats)
         if self.repeats == "only":
-            buying = (learned and learned.buying[0]) or Bond.BOUGHT in bonds
-            return np.asarray(bonds == (Bond.BOUGHT if buying else Bond.TAKEN))
-        if self.repeats == "allow":
-            return bonds < Bond.RETURNED
+            buying = (learned and learned.buying[0]) or Bond.BOUGHT in Contacts(*profile.contacts).bonds
+            return (Bond.BOUGHT, FIRMEST[Bond.BOUGHT]) if buying else (Bond.TAKEN, FIRMEST[Bond.TAKEN])
         if self.repeats == "auto" and learned:
-            return bonds <= learned.firmest.take(items, mode="clip")
-        return np.asarray(bonds == Bond.SHOWN)
+            return Bond.SHOWN, learned.firmest
+        return Bond.SHOWN, FIRMEST[Bond.BOUGHT if self.repeats == "allow" else Bond.SHOWN]
 
     @property
     def _likes_newcomers(self) -> bool:
@@ -113,10 +120,23 @@ class Query:
         return "single_intent" if len(self.weights) == 1 else "intent_mix"
 
 
+@kernel(types.boolean[::1], MASK, INDICES, CONTACTS, types.int64, BONDS)
+def _admit(eligible: Mask, allowed: Mask, rated: Ints, contacts: Ints, loosest: int, firmest: Ints) -> None:
+    """Settle which of a user's own items are eligible. An empty `allowed` allows all."""
+    for item in rated:
+        eligible[item] = False
+    for pair in range(contacts.shape[1]):
+        item, bond = contacts[0, pair], contacts[1, pair]  # The first two `Contacts`.
+        if item >= len(eligible):
+            raise IndexError("The profile has not been placed in this catalogue.")
+        returns = loosest <= bond <= firmest[min(item, len(firmest) - 1)]
+        eligible[item] = returns and (not len(allowed) or allowed[item])
+
+
 class Listing(NamedTuple):
     strategy: str
     intents: list[tuple[int, float]]
     items: list[int]
     scores: list[float]
     # If another page follows: the items up to this one's end, less a cursor's.
-    passed: list[int] | None = None
+    passed: Ints | None = None

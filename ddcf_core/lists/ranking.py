@@ -2,53 +2,59 @@
 
 import heapq
 import math
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ddcf_core.arrays import Mask
+from ddcf_core.arrays import Ints, Mask
+from ddcf_core.model.channels import Channels
 from ddcf_core.profiles import Weights
 from ddcf_core.scores.orders import Scores, best
 
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.
 
 
-def allotted(weights: Weights, scores: Scores, eligible: Mask, count: int) -> list[int]:
+def allotted(weights: Weights, scores: Scores, eligible: Mask, count: int) -> Ints:
     """Give each channel places in proportion to its weight, by the Sainte-Laguë method.
 
     Summing weighted scores instead would let one channel take the whole list.
     """
-    channels = scores.channels
 
-    def offers(channel: int) -> Iterator[int]:
-        """Its own items by score, then by φ the others to which no requested channel is nearer."""
-        yield from scores.best(eligible, count, channel).tolist()
-        others = np.flatnonzero(eligible)
-        others = others[~np.isin(channels.intents[others], [-1, *weights])]
-        phi, nearest = channels.nearness(channel, others), np.full(len(others), True)
-        for rival in weights.keys() - {channel}:
-            nearest &= (np.greater if rival < channel else np.greater_equal)(
-                phi, channels.nearness(rival, others)
-            )
-        yield from others[best(phi, nearest, count)].tolist()
+    def offers(channel: int, own: Ints) -> Iterator[int]:
+        yield from own.tolist()
+        yield from _nearest(scores.channels, channel, weights, eligible, count).tolist()
 
-    turns = sorted((0.5 / weight, channel, offers(channel)) for channel, weight in weights.items())
+    owns = {channel: scores.best(eligible, count, channel) for channel in weights}
+    if len(owns) == 1 and len(own := next(iter(owns.values()))) == count:
+        return own
+    turns = sorted((0.5 / weights[channel], channel, offers(channel, own)) for channel, own in owns.items())
     items: list[int] = []
-    while len(turns) > 1 and len(items) < count:
+    while turns and len(items) < count:
         turn, channel, queue = turns[0]
         if (item := next(queue, None)) is None:
             heapq.heappop(turns)
         else:
             items.append(item)
             heapq.heapreplace(turns, (turn + 1 / weights[channel], channel, queue))
-    items += islice(turns[0][2], count - len(items))
     if len(items) < count:
-        items += scores.best(eligible & (channels.intents < 0), count - len(items)).tolist()
-    return items
+        items += scores.best(eligible & (scores.channels.intents < 0), count - len(items)).tolist()
+    return np.array(items, int)
 
 
-def diversified(diversity: float, scores: Scores, eligible: Mask, count: int) -> list[int]:
+def _nearest(channels: Channels, channel: int, asked: Collection[int], eligible: Mask, count: int) -> Ints:
+    """By φ, the items of channels that were not asked for, to which no other of those is nearer."""
+    others = eligible & (channels.intents >= 0)
+    for each in asked:
+        others[channels.members[each]] = False
+    items = others.nonzero()[0]
+    phi, nearest = channels.nearness(channel, items), np.full(len(items), True)
+    for rival in {*asked} - {channel}:
+        theirs = channels.nearness(rival, items)
+        nearest &= phi > theirs if rival < channel else phi >= theirs
+    return items[best(phi, nearest, count)]
+
+
+def diversified(diversity: float, scores: Scores, eligible: Mask, count: int) -> Ints:
     """Lower each item by a step for every better one in its channel. At 1, the channels take turns."""
     depth = max(count, LEADERS)
     while len(candidates := scores.best(eligible, depth)):
@@ -61,9 +67,9 @@ def diversified(diversity: float, scores: Scores, eligible: Mask, count: int) ->
         lowered[grouped] -= step * better
         order = np.argsort(-lowered, kind="stable")[:count]
         if len(candidates) < depth or lowered[order[-1]] >= own[-1]:  # No item further down could enter.
-            return [*map(int, candidates[order])]
+            return candidates[order]
         depth *= 8
-    return []
+    return candidates
 
 
 def interleaved(order: list[int], promoted: list[int], share: float) -> list[int]:

@@ -80,17 +80,16 @@ class SimilarUsers(TypedDict):
 
 def listed(catalogue: Catalogue, query: Query, listing: Listing, explain: bool) -> list[ListedItem]:
     """The listing's items, with their scores to four decimals."""
-    ids, titles = catalogue.ids, catalogue.titles
-    intents = catalogue.scene.channels.intents.take(listing.items).tolist()
+    ids, titles, intents = catalogue.ids, catalogue.titles, catalogue.scene.channels.intents.data
     # round(score, 4) takes four times as long.
     items: list[ListedItem] = [
         {
             "item_id": ids[at],
             "title": titles[at],
             "score": round(score * 1e4) / 1e4,
-            "intent": None if k < 0 else k,
+            "intent": None if (intent := intents[at]) < 0 else intent,
         }
-        for at, score, k in zip(listing.items, listing.scores, intents, strict=True)
+        for at, score in zip(listing.items, listing.scores, strict=True)
     ]
     if query.unknown:
         lowest = min((item["score"] for item in items), default=0.0)

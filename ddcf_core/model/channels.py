@@ -40,9 +40,9 @@ class Channels:
 
     def nearness(self, channel: int, items: Ints) -> Floats:
         """φ in one channel, of sorted items that have an intent."""
-        known, new = np.split(items, [items.searchsorted(len(self._tables.phi))])
-        rows = self.newcomers.positions.searchsorted(new)
-        return np.append(self._tables.phi[known, channel], self.newcomers.phi[rows, channel])
+        first, new = items.searchsorted(len(self._tables.phi)), self.newcomers
+        known = self._tables.phi[:, channel][items[:first]]
+        return np.concatenate([known, new.phi[new.positions.searchsorted(items[first:]), channel]])
 
     def direction(self, items: Sequence[int]) -> Floats:
         """[K + d]: the mean of the unit likenesses of some items that have an intent. Zero for none."""

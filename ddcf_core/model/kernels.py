@@ -76,17 +76,19 @@ def top(scores: Floats, eligible: Mask, count: int) -> Ints:
     best = np.empty(min(count, len(scores)), np.int32)
     size, bar = 0, np.float32(-np.inf)
     for first in range(0, len(scores) if count else 0, BLOCK):
-        block, allowed, promising = scores[first : first + BLOCK], eligible[first : first + BLOCK], False
-        for at in range(len(block)):  # With no branch, this runs on whole vectors, and most blocks end here.
-            promising |= (block[at] > bar) & allowed[at]
-        for at in range(len(block) if promising else 0):
-            if block[at] > bar and allowed[at]:
+        block, promising = range(np.uint64(first), np.uint64(min(first + BLOCK, len(scores)))), False
+        for item in block:  # With no branch, this runs on whole vectors, and most blocks end here.
+            promising |= (scores[item] > bar) & eligible[item]
+        if not promising:
+            continue
+        for item in block:
+            if scores[item] > bar and eligible[item]:
                 size = min(size + 1, len(best))
                 place = size - 1
-                while place and scores[best[place - 1]] < block[at]:
+                while place and scores[best[place - 1]] < scores[item]:
                     best[place] = best[place - 1]
                     place -= 1
-                best[place] = first + at
+                best[place] = item
                 if size == len(best):
                     bar = scores[best[-1]]
     return best[:size]

@@ -103,7 +103,9 @@ class Scene:
     def weights(self, shares: Floats) -> list[tuple[Signal, Floats]]:
         """The signals that count, each with the weights of its terms under these shares of the blends."""
         weights = shares @ self.model.blends.weights
-        return [(self.signals[number], weights[:, terms]) for number, terms in self.model.blends.parts]
+        used = weights.any(axis=0).tolist()
+        parts = zip(self.signals, self.model.blends.terms, strict=True)
+        return [(signal, weights[:, terms]) for signal, terms in parts if any(used[terms])]
 
     def terms(self, signals: Sequence[Signal], profile: Profile, steering: Weights | None = None) -> Floats:
         """One user's terms [terms, catalogue]. Scores are linear, so unit weights give them."""
@@ -143,7 +145,7 @@ class Scene:
         parts: list[Part] = []
         for signal, weights in self.weights(shares):
             parts += signal.tempering(batch, parts)
-            parts += signal.parts(batch, weights) if weights.any() else ()
+            parts += signal.parts(batch, weights)
         return parts
 
     def _apart(

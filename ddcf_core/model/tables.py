@@ -54,7 +54,7 @@ class Scoring(BaseModel, frozen=True):
 
 class Blends(NamedTuple):
     weights: Floats  # [blend, replayed and strangers, terms]
-    parts: list[tuple[int, slice]]  # Each signal that counts in one of them, with its terms.
+    terms: list[slice]  # of each signal
 
 
 class Lineage(BaseModel, frozen=True):
@@ -198,8 +198,7 @@ class Model:
         terms = [term for signal in self.signals for term in signal.terms]
         weights = np.array([[blend.get(term, 0) for term in terms] for blend in blends], np.float32)
         bounds = pairwise(accumulate((len(signal.terms) for signal in self.signals), initial=0))
-        parts = enumerate(slice(*pair) for pair in bounds)
-        return Blends(weights, [(number, own) for number, own in parts if weights[:, own].any()])
+        return Blends(weights, [slice(*pair) for pair in bounds])
 
     def trust(self, absences: Floats) -> Floats:
         """The replayed blend's share for users away this many days: as far as the replay met such users."""

@@ -8,6 +8,7 @@ from numba import types
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, SCORES, STARTS, helper, kernel
+from ddcf_core.scores.instructions import add_with_square, prefetch
 
 SHEET = types.Array(types.float32, 2, "C")
 BY_COLUMN = types.Array(types.float32, 2, "F", readonly=True)
@@ -17,14 +18,17 @@ LINKS = types.Tuple([STARTS, INDICES, FLOATS])
 
 Links = tuple[Ints, Ints, Floats]  # Sparse rows: the starts, targets and strengths.
 
+AHEAD = 2  # rows, which are fetched while earlier ones are read
+LINE = 16  # numbers in a line of the cache
+
 _thread = threading.local()
 
 
 def scratch(size: int) -> Floats:
-    """Two rows of at least so many zeros, which every kernel leaves as it found them."""
+    """At least two zeros for each of so many items. Every kernel leaves them as it found them."""
     zeros: Floats | None = getattr(_thread, "zeros", None)
-    if zeros is None or zeros.shape[1] < size:
-        zeros = _thread.zeros = np.zeros((2, size + size // 8), np.float32)
+    if zeros is None or len(zeros) < 2 * size:
+        zeros = _thread.zeros = np.zeros(4 * size, np.float32)
     return zeros
 
 
@@ -54,10 +58,9 @@ def add_steps(scores: Floats, levels: Floats, bars: Floats, gains: Floats) -> No
             own[column] += gain if levels[column] > bar else np.float32(0)
 
 
-@kernel(SCORES, INDICES, INDICES, FLOATS, SHEET)
-def add_sparse(scores: Floats, items: Ints, raised: Ints, values: Floats, zeros: Floats) -> None:
-    """Add to the scores of some items the values of any that are among the raised."""
-    found = zeros[0]
+@kernel(SCORES, INDICES, INDICES, FLOATS, SCORES)
+def add_sparse(scores: Floats, items: Ints, raised: Ints, values: Floats, found: Floats) -> None:
+    """Add to the scores of some items the values of any that are among the raised. `found` is scratch."""
     for entry in range(len(raised)):
         found[np.uint32(raised[entry])] += values[entry]
     for column in range(len(items)):
@@ -73,25 +76,47 @@ def link_score(total: Any, squares: Any, sum_weight: Any, peak_weight: Any) -> A
 
 
 @helper
-def _follow(items: Ints, weights: Floats, links: Links, sums: Floats, squares: Floats, reached: Any) -> int:
-    """Sum up the links from the weighted items. With `reached`, note their targets, and count those."""
+def _row(starts: Ints, item: Any) -> tuple[int, int]:
+    """Where the item's links start and end. Items past the last row have none."""
+    return starts[min(item, len(starts) - 1)], starts[min(item + 1, len(starts) - 1)]
+
+
+@helper
+def _follow(items: Ints, weights: Floats, links: Links, pairs: Floats, reached: Any) -> int:
+    """Add the links from the weighted items to each target's sum and squares, which lie side by side.
+
+    With `reached`, note the targets there, and count them.
+    """
     (starts, targets, strengths), count = links, 0
     for position in range(len(weights)):
-        item, weight = items[position], weights[position]
-        if weight and item + 1 < len(starts):
-            linked, strength = targets[starts[item] : starts[item + 1]], strengths[starts[item] :]
-            for link in range(len(linked)):
-                target = np.uint32(linked[link])  # Unsigned, or each access checks for a negative index.
-                evidence = weight * strength[link]
-                if reached is not None:
-                    reached[count] = target
-                    count += squares[target] == 0
-                sums[target] += evidence
-                squares[target] += evidence * evidence
+        if position + AHEAD < len(weights):
+            first, end = _row(starts, items[position + AHEAD])
+            for link in range(first, end, LINE):
+                prefetch(targets, link)
+                prefetch(strengths, link)
+        weight, (first, end) = weights[position], _row(starts, items[position])
+        # Unsigned, or each access checks for a negative index. A slice would count references.
+        for at in range(np.uint64(first), np.uint64(end if weight else first)):
+            if reached is not None:
+                reached[np.uint64(count)] = targets[at]
+                count += pairs[np.uint32(2 * targets[at] + 1)] == 0
+            add_with_square(pairs, 2 * np.int64(targets[at]), weight * strengths[at])
     return count
 
 
-@kernel(SHEET, ITEM_ROWS, WEIGHT_ROWS, LINKS, MATRIX, types.int64, types.int64, SHEET)
+@helper
+def _add_link_scores(scores: Floats, pairs: Floats, gains: Floats) -> None:
+    """Leaves the pairs zero."""
+    by_sum, by_peak = gains[0], gains[1]
+    for item in range(len(scores) if by_peak else 0):
+        scores[item] += link_score(pairs[2 * item], pairs[2 * item + 1], by_sum, by_peak)
+        pairs[2 * item] = pairs[2 * item + 1] = 0
+    for item in range(0 if by_peak else len(scores)):  # One root, not three.
+        scores[item] += by_sum * np.sqrt(max(pairs[2 * item], np.float32(0)))
+        pairs[2 * item] = pairs[2 * item + 1] = 0
+
+
+@kernel(SHEET, ITEM_ROWS, WEIGHT_ROWS, LINKS, MATRIX, types.int64, types.int64, SCORES)
 def add_links(
     scores: Floats,
     sources: tuple[Ints, Ints],
@@ -104,29 +129,24 @@ def add_links(
 ) -> None:
     """Add each user's `link_score` of every item. All targets lie from `first` to before `end`."""
     (item_starts, items), (weight_starts, weights) = sources, weighted
-    sums, squares = zeros[0, first:end], zeros[1, first:end]
+    pairs = zeros[2 * first : 2 * end]
     for user in range(len(scores)):
         own = weights[weight_starts[user] : weight_starts[user + 1]]
-        _follow(items[item_starts[user] :], own, links, zeros[0], zeros[1], None)
-        row, by_sum, by_peak = scores[user, first:end], gains[user, 0], gains[user, 1]
-        for item in range(len(row)):
-            row[item] += link_score(sums[item], squares[item], by_sum, by_peak)
-            sums[item] = squares[item] = 0
+        _follow(items[item_starts[user] :], own, links, zeros, None)
+        _add_link_scores(scores[user, first:end], pairs, gains[user])
 
 
-@kernel(INDICES, FLOATS, LINKS, FLOATS, SHEET)
+@kernel(INDICES, FLOATS, LINKS, FLOATS, SCORES)
 def linked(items: Ints, weights: Floats, links: Links, gains: Floats, zeros: Floats) -> tuple[Ints, Floats]:
     """The items that one user's links reach, and the `link_score` of each."""
-    starts, by_sum, by_peak, most = links[0], gains[0], gains[1], 0
+    starts, most = links[0], 0
     for item in items[: len(weights)]:
-        most += starts[item + 1] - starts[item] if item + 1 < len(starts) else 0
-    reached, sums, squares = np.empty(most + 1, np.int32), zeros[0], zeros[1]
-    count = _follow(items, weights, links, sums, squares, reached)
-    values, own_squares = np.empty(count, np.float32), np.empty(count, np.float32)
-    for entry in range(count):
-        target = np.uint32(reached[entry])
-        values[entry], own_squares[entry] = sums[target], squares[target]
-        sums[target] = squares[target] = 0
-    for entry in range(count):
-        values[entry] = link_score(values[entry], own_squares[entry], by_sum, by_peak)
-    return reached[:count], values
+        most += _row(starts, item)[1] - _row(starts, item)[0]
+    reached = np.empty(most + 1, np.int32)
+    reached = reached[: _follow(items, weights, links, zeros, reached)]
+    values, pairs = np.zeros(len(reached), np.float32), np.empty(2 * len(reached), np.float32)
+    own, all_ = pairs.view(np.int64), zeros.view(np.int64)
+    for entry, target in enumerate(reached):
+        own[entry], all_[np.uint32(target)] = all_[np.uint32(target)], 0
+    _add_link_scores(values, pairs, gains)
+    return reached, values

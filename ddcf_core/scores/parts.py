@@ -21,7 +21,7 @@ class Table:
     """A vector for each item: the rows for those at `places`, or for the first, and `rest` for all others."""
 
     def __init__(self, rows: Floats, places: Ints = NO_ITEMS, typical_rest: bool = False) -> None:
-        self.rows, self.places, self._typical_rest = rows, places.astype(np.int32), typical_rest
+        self.rows, self.places, self.typical_rest = rows, places.astype(np.int32), typical_rest
         first, end = (int(places[0]), int(places[-1]) + 1) if len(places) else (0, len(rows))
         self.columns = slice(first, end) if end - first == len(rows) else places  # A slice is quicker.
 
@@ -31,7 +31,7 @@ class Table:
 
     @cached_property
     def rest(self) -> Floats:
-        return self.mean if self._typical_rest else np.zeros(self.rows.shape[1], np.float32)
+        return self.mean if self.typical_rest else np.zeros(self.rows.shape[1], np.float32)
 
 
 class LinkRows(NamedTuple):
@@ -73,7 +73,7 @@ class Product(Part):
     def add_to_all(self, scores: Floats) -> None:
         users, table = self._distinct(), self.table
         scores[:, table.columns] += users @ table.rows.T
-        if scores.shape[1] > len(table.rows) and table.rest.any():
+        if scores.shape[1] > len(table.rows) and table.typical_rest:
             scores[:, len(table.rows) :] += (users @ table.rest)[:, None]
 
     def add_to(self, scores: Floats, user: int, items: Ints) -> None:

@@ -6,12 +6,13 @@ import numpy as np
 from numba import types
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.model.kernels import FLOATS, INDICES, MASK, MATRIX, STARTS, helper, kernel
-from ddcf_core.scores.kernels import SHEET, dot
+from ddcf_core.model.kernels import FLOATS, INDICES, MASK, MATRIX, SCORES, STARTS, helper, kernel
+from ddcf_core.scores.instructions import prefetch
+from ddcf_core.scores.kernels import LINE, dot
 
 ANY = -2  # For an intent.
 MOST_TRIED = 50_000  # items, which bounds the time of a search where cells tell little
-RUN = 128  # Items are tried so many at a time, so that the waits for their vectors overlap.
+RUN = 64  # Items are tried so many at a time, so that the waits for their vectors overlap.
 
 
 class Layout(NamedTuple):
@@ -46,6 +47,9 @@ def grouped(order: Ints, groups: Ints, starts: Ints) -> Ints:
 def _try(items: Ints, scores: Floats, products: Any, new_rows: Ints, leaders: Ints, leads: Floats) -> None:
     """Add the items' products to their scores, and put the best among the leaders, which are in order."""
     known, to_known, new, to_new = products
+    for item in items:
+        for column in range(0, known.shape[1] if item < len(known) else 0, LINE):
+            prefetch(known, item * known.shape[1] + column)
     for at, item in enumerate(items):
         if item < len(known):
             scores[at] += dot(known[item], to_known)
@@ -60,7 +64,7 @@ def _try(items: Ints, scores: Floats, products: Any, new_rows: Ints, leaders: In
             leaders[place], leads[place] = item, score
 
 
-@kernel(WANTED, LAYOUT, types.float32, FLOATS, FLOATS, PRODUCTS, RAISED, INDICES, SHEET)
+@kernel(WANTED, LAYOUT, types.float32, FLOATS, FLOATS, PRODUCTS, RAISED, INDICES, SCORES)
 def search(
     wanted: tuple[Mask, int, int, int],
     layout: tuple[Any, ...],
@@ -81,7 +85,7 @@ def search(
     starts, members, falling, priors, cells, intents, new_rows = layout
     found, leads = np.full(kept + len(apart), -1, np.int32), np.full(kept, -np.inf, np.float32)
     run, scores, size, tried = np.empty(RUN, np.uint32), np.empty(RUN, np.float32), 0, 0
-    (raised, values), bonuses = linked, zeros[0]  # NaN marks an item that has been dealt with.
+    (raised, values), bonuses = linked, zeros  # NaN marks an item that has been dealt with.
 
     for entry in range(len(raised)):
         bonuses[np.uint32(raised[entry])] += values[entry]
