@@ -30,6 +30,7 @@ end
 local kinds = {
   shop = function() return shop("/recommendations?filter=price%3C") end,
   ["peer shop"] = function() return shop("/cheap?below=") end,
+  indexed = function() return wrk.format("GET", "/users/" .. any(users) .. "/indexed?exclude=" .. any(items)) end,
   blend = function() return blend(any(users)) end,
   first = function()  -- Each user once, so that no cache of the worker's can help.
     sent = sent + 1

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import click
+import numpy as np
 
 from benchmarks import serving_peer
 from benchmarks.datasets import heading, row
@@ -30,6 +31,7 @@ from harness.servers import Postgres, Redis
 
 SCRIPT = Path(__file__).with_suffix(".lua")
 SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+MOST_NAMED = {"users": 10_000, "items": 100_000}
 PARTS = ("embedded", "redis", "postgres")
 
 
@@ -68,22 +70,26 @@ class Bench:
     loads: list[Load] = field(default_factory=list)
     footprints: list[Footprint] = field(default_factory=list)
 
-    def prepare(self, deployment: Any) -> None:
+    def prepare(self, deployment: Any, indexed: bool, whole: bool) -> None:
         with deployment.store() as store:
-            ratings, model = store.load_log(), load(deployment.settings.models / store.active_model())
+            log, model = store.load_log(), load(deployment.settings.models / store.active_model())
             prices = {
                 item.id: item.attributes["price"] for item in store.items()[1] if "price" in item.attributes
             }
-        factors = model.tables.v.shape[1] + model.manifest.settings["taste_factors"]
-        serving_peer.prepare(ratings, prices, factors, self.folder)
+        if not whole:
+            modelled = {*model.item_ids}
+            log = log.take(np.array([item in modelled for item in log.item_ids])[log.items]).in_order()
+        if not (self.folder / "ids.json").exists():
+            factors = model.tables.v.shape[1] + model.manifest.settings["taste_factors"]
+            serving_peer.prepare(log, prices, factors, self.folder, indexed)
         self.shop = bool(prices)
         # Only the model's items, for the rest have no similar ones to compute.
-        for name, ids in (("users", ratings.user_ids), ("items", model.item_ids)):
-            shuffled = random.Random(0).sample(list(ids), len(ids))
-            (self.folder / f"{name}.txt").write_text("".join(f"{quote(id, safe='')}\n" for id in shuffled))
+        for name, ids in (("users", log.user_ids), ("items", model.item_ids)):
+            some = random.Random(0).sample(list(ids), min(len(ids), MOST_NAMED[name]))
+            (self.folder / f"{name}.txt").write_text("".join(f"{quote(id, safe='')}\n" for id in some))
         self.script_arguments = [self.folder, model.channels, model.scale.high]
-        sizes = len(ratings), len(ratings.user_ids), len(ratings.item_ids), len(model.item_ids)
-        click.echo("{:,} rows, {:,} users, {:,} items ({:,} in the model)".format(*sizes), err=True)
+        sizes = len(log), len(log.user_ids), len(log.item_ids)
+        click.echo("The peer has {:,} rows, {:,} users and {:,} items".format(*sizes), err=True)
 
     @contextmanager
     def running(self, name: str, server: Any) -> Iterator[Any]:
@@ -117,6 +123,8 @@ class Bench:
         with self.running("peer", server):
             self.measure("peer", server)
             self.measure("peer, one at a time", server, connections=1)
+            if (self.folder / "index.faiss").exists():
+                self.measure("peer, indexed", server, "indexed")
             if self.shop:
                 self.measure("peer, a shop's mix", server, "peer shop")
 
@@ -152,11 +160,10 @@ class Bench:
 
     def report(self) -> None:
         by_name = medians(self.loads)
-        heading(["Load", "Requests/s", "× peer", "× blended", "p50 ms", "p99 ms", "Server CPU µs"])
+        heading(["Load", "Requests/s", "× peer", "× indexed peer", "p50 ms", "p99 ms", "Server CPU µs"])
         for name, rate, p50, p99, cpu in by_name.values():
             peer = by_name.get(f"peer, {name.removeprefix('peer, ')}", by_name["peer"])
-            steered = name in ("single intent", "mix", "similar items")
-            share = f"{rate / by_name['blended'].per_second:.2f}" if steered else ""
+            share = f"{rate / indexed.per_second:.2f}" if (indexed := by_name.get("peer, indexed")) else ""
             ratio = rate / peer.per_second
             row(name, f"{rate:,.0f}", f"{ratio:.2f}", share, f"{p50:.2f}", f"{p99:.2f}", f"{cpu:.0f}")
         heading(["Server", "Ready s", "Peak MB"])
@@ -174,15 +181,27 @@ def _cpu_seconds(pid: int) -> float:
 @click.option("--seconds", default=4, show_default=True, help="The length of each load.")
 @click.option("--rounds", default=5, show_default=True)
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run only these set-ups.")
-def main(source: Path, seconds: int, rounds: int, only: tuple[str, ...]) -> None:
+@click.option("--indexed", is_flag=True, help="The peer also gets a vector index.")
+@click.option("--whole", is_flag=True, help="The peer also scores the items that are outside the model.")
+@click.option("--peer", type=click.Path(path_type=Path), help="Keeps the peer's files here for the next run.")
+def main(
+    source: Path,
+    seconds: int,
+    rounds: int,
+    only: tuple[str, ...],
+    indexed: bool,
+    whole: bool,
+    peer: Path | None,
+) -> None:
     for name in [name for name in os.environ if name.startswith("DDCF_")]:
         del os.environ[name]
     with TemporaryDirectory(prefix="ddcf-benchmark-") as scratch:
-        bench, home = Bench(Path(scratch), seconds), Path(scratch) / "home"
+        bench, home = Bench(peer or Path(scratch), seconds), Path(scratch) / "home"
         deployment = Deployment(source).copy(home) if source.is_dir() else Deployment(home)
         if not source.is_dir():
             deployment.run("train", source)
-        bench.prepare(deployment)
+        bench.folder.mkdir(exist_ok=True)
+        bench.prepare(deployment, indexed, whole)
         os.sched_setaffinity(0, {LOAD_CORE})
         for part in ("peer", *(only or PARTS)) * rounds:
             with TemporaryDirectory(dir=scratch) as own:

@@ -23,16 +23,20 @@ from threadpoolctl import threadpool_limits
 from ddcf_core.records.events import GUEST, Log
 
 
-def prepare(log: Log, prices: Mapping[str, Any], dimensions: int, folder: Path) -> None:
-    """Serving costs the same however good the factors are, so the fit is short."""
+def prepare(log: Log, prices: Mapping[str, Any], dimensions: int, folder: Path, indexed: bool) -> None:
+    """Exact serving costs the same however good the factors are, so only an index gets a full fit."""
     log, shape = log.take(log.users != GUEST), (len(log.user_ids), len(log.item_ids))
     rated = scipy.sparse.csr_matrix((np.ones(len(log), np.float32), (log.users, log.items)), shape).sign()
     np.save(folder / "prices.npy", np.array([prices.get(item) for item in log.item_ids], float))
     with threadpool_limits(1, "blas"):
-        als = AlternatingLeastSquares(factors=dimensions, iterations=2, random_state=0)
+        als = AlternatingLeastSquares(factors=dimensions, iterations=15 if indexed else 2, random_state=0)
         als.fit(rated, show_progress=False)
     als.save(folder / "als.npz")
     scipy.sparse.save_npz(folder / "rated.npz", rated, compressed=False)
+    if indexed:
+        from benchmarks import indexed_peer
+
+        indexed_peer.prepare(als, rated, folder)
     (folder / "ids.json").write_bytes(orjson.dumps([log.user_ids, log.item_ids]))
 
 
@@ -65,6 +69,19 @@ def create_app(folder: Path) -> FastAPI:
     ) -> dict[str, Any]:
         user, unwanted = users[user_id], [items[item] for item in exclude or () if item in items]
         return reply(*als.recommend(user, rated[user], N=n, filter_items=unwanted or None), user_id=user_id)
+
+    if (folder / "index.faiss").exists():
+        from benchmarks import indexed_peer
+
+        index = indexed_peer.load(folder)
+
+        @app.get("/users/{user_id}/indexed")
+        async def indexed(
+            user_id: str, exclude: Annotated[list[str], Query()], n: int = 10
+        ) -> dict[str, Any]:
+            user, unwanted = users[user_id], [items[item] for item in exclude if item in items]
+            seen = np.append(rated.indices[rated.indptr[user] : rated.indptr[user + 1]], unwanted)
+            return reply(*indexed_peer.unseen(index, als.user_factors[user], seen, n), user_id=user_id)
 
     @app.get("/users/{user_id}/cheap")
     async def filtered(user_id: str, below: float) -> dict[str, Any]:

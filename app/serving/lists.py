@@ -106,6 +106,8 @@ class ListQueue:
 
 
 def _is_short(query: Query) -> bool:
+    if query.scene and query.scene.indexes and (query.diversity or query.topic):
+        return False  # It may have to go through much of a large catalogue.
     rows = len(query.profile.items) + query.profile.contacts.shape[-1] if query.profile else 0
     return query.depth <= SHORT_LIST and rows * (len(query.weights) if query.weights else 1) <= SHORT_HISTORY
 

@@ -12,7 +12,10 @@ from ddcf_core.signals.trends import Trends
 
 
 def chart(name: Chart, scene: Scene, shelf: Shelf) -> Fixed:
-    return Fixed(name, _newness(scene, shelf)) if name == "new" else trending(scene)
+    if name != "new":
+        return trending(scene)
+    trends = scene.signal(Trends)
+    return shelf.keep((chart, trends and trends.touched), lambda: Fixed(name, _newness(scene, shelf)))
 
 
 def trending(scene: Scene) -> Fixed:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from ddcf_core.arrays import Mask
+from ddcf_core.arrays import Ints, Mask
 from ddcf_core.errors import InputError
 from ddcf_core.lists.asks import Ask, Chart, Person, Repeating
 from ddcf_core.lists.charts import chart
@@ -44,17 +44,17 @@ def query_for(catalogue: Catalogue, ask: Ask, person: Person | None) -> Query:
     among = None if ask.among is None else _positions(catalogue, ask.among)
     scene, shelf, keys = catalogue.scene, catalogue.shelf, catalogue.keys
 
-    query.scene, allowed = scene, shelf.within(_several(ask.category))
+    query.scene, allowed = scene, shelf.within(_several(ask.category)) if ask.category else shelf.visible
     if kin:
         allowed = allowed & shelf.within(kin)
-    if _says(ask.filter):
-        allowed = allowed & shelf.passing(ask.filter or "")[:-1]
+    if ask.filter and _says(ask.filter):
+        allowed = allowed & shelf.passing(ask.filter)[:-1]
     if among is not None:
-        allowed = allowed & _place_candidates(catalogue, shelf, ask, query, among)
+        allowed = _place_candidates(catalogue, shelf, ask, query, np.array(among, int), allowed)
     query.allowed = allowed
-    if _says(ask.promote):
+    if ask.promote and _says(ask.promote):
         try:
-            query.promotion = Promotion(shelf.passing(ask.promote or "")[:-1], ask.promote_share)
+            query.promotion = Promotion(shelf.passing(ask.promote)[:-1], ask.promote_share)
         except InputError as error:
             raise InputError(f"promote: {error}") from None
     if ask.chart:
@@ -66,7 +66,7 @@ def query_for(catalogue: Catalogue, ask: Ask, person: Person | None) -> Query:
     if ask.intent is not None and ask.weights is not None:
         raise InputError("Give either an intent or weights, not both.")
     weights = ask.weights if ask.intent is None else {ask.intent: 1.0}
-    if _says(words := ask.q or ""):
+    if (words := ask.q) and _says(words):
         query.topic = shelf.keep((Topic, words), lambda: Topic.of(scene, words, shelf.coverage(words)))
     elif weights is None and person and person.mix and _is_own(ask):
         weights = person.mix
@@ -103,16 +103,18 @@ def _place_subject(catalogue: Catalogue, ask: Ask, query: Query) -> Sequence[str
     return ()
 
 
-def _place_candidates(catalogue: Catalogue, shelf: Shelf, ask: Ask, query: Query, known: list[int]) -> Mask:
+def _place_candidates(
+    catalogue: Catalogue, shelf: Shelf, ask: Ask, query: Query, known: Ints, allowed: Mask
+) -> Mask:
     """An unknown id counts as an item with no category and no attribute."""
-    candidates = np.full(len(shelf.present), False)
-    candidates[known] = True
+    candidates = np.zeros(len(allowed), bool)
+    candidates[known] = allowed[known]
     query.ranks_all, query.n, query.offset = True, len(known), 0
     ids = _several(ask.among or ())
     if len(known) == len(ids) and shelf.present[known].all():
         return candidates
     if not ask.category and (not _says(ask.filter) or shelf.passing(ask.filter or "")[-1]):
-        passed = {*_several(ask.exclude), *(catalogue.ids[at] for at in known if shelf.present[at])}
+        passed = {*_several(ask.exclude), *(catalogue.ids[at] for at in known.tolist() if shelf.present[at])}
         query.unknown = [item_id for item_id in dict.fromkeys(ids) if item_id not in passed]
     return candidates
 

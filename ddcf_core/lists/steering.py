@@ -5,19 +5,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
-from ddcf_core.scores.orders import Dense, Scores, best
+from ddcf_core.scores.orders import FEW, Dense, Scores, Searched, best, union
 from ddcf_core.signals.text import Text
 from ddcf_core.text.words import Wording
 
 LEAST_WEIGHT = 1e-9
 TYPICAL = 100  # So many of the best matches say what a topic is about.
 KINSHIP = 0.15  # What being like the matches is worth, where holding all of the words is worth 1.
-PULL = 3  # What 1 is worth, in spans of the list's own scores.
+PULL = 3  # What 1 is worth, in spans of the list's own scores,
+SAMPLE = 5_000  # over at most so many items.
 LEAST_TOUCH = 0.1  # of a topic, for an intent to be named
 
 
@@ -43,6 +44,7 @@ class Topic(NamedTuple):
     matched: Mask  # the items that hold most of them
     relevance: Floats
     intents: list[tuple[int, float]]
+    leaders: Ints  # the most relevant items
 
     @classmethod
     def of(cls, scene: Scene, words: str, coverage: Floats) -> Self:
@@ -55,7 +57,7 @@ class Topic(NamedTuple):
         if (text := scene.signal(Text)) and text.text_model:
             directions.append(text.read(scene.model, [Wording(words, (), "")])[1].likeness[0])
         if not directions:
-            return cls(words, coverage > 0.5, coverage, [])
+            return cls(words, coverage > 0.5, coverage, [], _leaders(coverage))
         direction = sum(each / (np.linalg.norm(each) + 1e-12) for each in directions)
         [kinship] = channels.alike(np.array([direction])).of_all()
         kinship = (kinship - kinship.min()) / (np.ptp(kinship) + 1e-12)
@@ -65,9 +67,36 @@ class Topic(NamedTuple):
             k: share for k, share in enumerate(shares.tolist()) if share >= min(LEAST_TOUCH, shares.max())
         }
         relevance = coverage + (KINSHIP if coverage.any() else 1) * kinship
-        return cls(words, coverage > 0.5, relevance, [*check_weights(scene.model, touched).items()])
+        intents = [*check_weights(scene.model, touched).items()]
+        return cls(words, coverage > 0.5, relevance, intents, _leaders(relevance))
 
     def steered(self, scores: Scores) -> Scores:
         """The list's own scores decide among items that match about equally."""
-        own = scores.whole()
-        return Dense(own + self.relevance * (PULL * np.ptp(own) or np.float32(1)), scores.channels)
+        size = len(self.relevance)
+        sample = np.arange(0, size, size // SAMPLE + 1)
+        pull = PULL * float(np.ptp(scores.at(sample))) or 1.0
+        if isinstance(scores, Searched):
+            return _Topical(self, scores, pull)
+        return Dense(scores.whole() + self.relevance * pull, scores.channels)
+
+
+def _leaders(relevance: Floats) -> Ints:
+    return best(relevance, np.full(len(relevance), True), FEW)
+
+
+class _Topical(Searched):
+    def __init__(self, topic: Topic, own: Searched, pull: float) -> None:
+        super().__init__(own.channels)
+        self._topic, self._own, self._pull = topic, own, pull
+
+    def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+        """The most relevant items, and the user's best among the matches."""
+        topic = self._topic
+        if intent is not None:
+            eligible = eligible & (self.channels.intents == intent)
+        if len(relevant := topic.leaders[eligible[topic.leaders]]) < max(count, len(topic.leaders) // 4):
+            relevant = best(topic.relevance, eligible, max(count, len(topic.leaders)))
+        return union(relevant, self._own.proposed(eligible & topic.matched, 4 * count, intent))
+
+    def scored(self, items: Ints) -> Floats:
+        return self._own.scored(items) + self._topic.relevance[items] * self._pull

@@ -103,7 +103,7 @@ class Scene:
     def weights(self, shares: Floats) -> list[tuple[Signal, Floats]]:
         """The signals that count, each with the weights of its terms under these shares of the blends."""
         weights = shares @ self.model.blends.weights
-        used = weights.any(axis=0).tolist()
+        used = np.abs(weights).sum(axis=0).tolist()
         parts = zip(self.signals, self.model.blends.terms, strict=True)
         return [(signal, weights[:, terms]) for signal, terms in parts if any(used[terms])]
 

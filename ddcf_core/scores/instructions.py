@@ -1,6 +1,7 @@
 """Two instructions that Numba does not use by itself. They save a quarter of the links' time."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -9,6 +10,8 @@ from numba.extending import intrinsic
 
 WORD, ADDRESS, PAIR = ir.IntType(32), ir.IntType(8).as_pointer(), ir.VectorType(ir.FloatType(), 2)
 
+instruction = cast("Callable[[Callable[..., Any]], Callable[..., None]]", intrinsic)
+
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, pointer: Any) -> Any:
     """Of the element of a contiguous array, whatever its shape, that the first two arguments name."""
@@ -16,7 +19,7 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, pointer: Any) 
     return builder.bitcast(builder.gep(data, [values[1]]), pointer)
 
 
-@intrinsic
+@instruction
 def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Have the element brought into the cache, without waiting for it."""
 
@@ -30,7 +33,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-@intrinsic
+@instruction
 def add_with_square(_: Any, array: Any, at: Any, value: Any) -> Any:
     """Add the value to the element and its square to the next, in one step."""
 

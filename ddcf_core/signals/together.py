@@ -11,7 +11,7 @@ from numba import types
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.kernels import FLOATS, INDICES, kernel
-from ddcf_core.scores.orders import Dense, Scores, Searched
+from ddcf_core.scores.orders import Dense, Scores, Searched, union
 from ddcf_core.scores.parts import NO_ITEMS
 from ddcf_core.signals.links import Neighbours
 
@@ -59,7 +59,7 @@ class _Together(Searched):
     def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
         linked = self._targets[eligible[self._targets]]
         linked = linked if intent is None else linked[self.channels.intents[linked] == intent]
-        return _union(linked, self._alike.proposed(eligible, count, intent))
+        return union(linked, self._alike.proposed(eligible, count, intent))
 
     def scored(self, items: Ints) -> Floats:
         columns = items.searchsorted(self._targets).astype(np.int32)
@@ -73,15 +73,9 @@ class _Together(Searched):
     @cached_property
     def _highest(self) -> tuple[float, float]:
         anything = np.full(len(self.channels.intents), True)
-        leaders = _union(self._odds.best(anything, 1), self._alike.proposed(anything, 1), self._basket)
+        leaders = union(self._odds.best(anything, 1), self._alike.proposed(anything, 1), self._basket)
         odds, guesses = self._odds_and_guesses(leaders)
         return odds.max(), guesses.max()
-
-
-def _union(*items: Ints) -> Ints:
-    """A fifth of the time of `np.unique`."""
-    joined = np.sort(np.concatenate(items))
-    return joined[np.append(True, joined[1:] != joined[:-1])] if len(joined) else joined
 
 
 @kernel(FLOATS, FLOATS, INDICES, FLOATS, types.float32, types.float32)

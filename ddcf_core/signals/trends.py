@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -81,36 +82,43 @@ class Trends(Signal):
         ages, weights = now.ages(marks.times), marks.signs * ~(marks.ratings < model.scale.like)
         for row, rate in zip(counts, rates, strict=True):
             np.add.at(row, marks.items, weights * np.exp2(-rate * ages))
-        debuts = self.debuts.copy()
-        unheard = np.flatnonzero((debuts[marks.items] == NEVER) & (marks.signs > 0))
-        items, firsts = np.unique(marks.items[unheard], return_index=True)
-        debuts[items] = marks.times[unheard[firsts]]
+        debuts = self.debuts
+        if len(unheard := ((debuts[marks.items] == NEVER) & (marks.signs > 0)).nonzero()[0]):
+            (items, firsts), debuts = np.unique(marks.items[unheard], return_index=True), debuts.copy()
+            debuts[items] = marks.times[unheard[firsts]]
         return replace(self, counts=counts, debuts=debuts, clock=now)
 
     @cached_property
     def features(self) -> Table:
         """The terms that are the same for everyone."""
         assert self.clock
-        counts, touched = self.counts.astype(np.float32).clip(0), self.debuts != NEVER
-        ages = self.clock.ages(self.debuts).astype(np.float32)
-        ages[~self._launched] = ages.max(where=touched, initial=0)
-        ratios = np.log(counts + FLOOR)
-        ratios[:-1] -= ratios[1:]
-        surge = np.log(counts[-1] + STEADY)
+        # Row by row and in place, as each row of a large catalogue takes megabytes.
+        rows, first = np.empty((len(self.terms) - 2, len(self.debuts)), np.float32), len(self.learned)
+        ratios, (surge, age, fresh, new) = rows[:-4], rows[-4:]
+        np.maximum(self.counts, 0, out=ratios, casting="same_kind")
         seen = np.log(self.learned + STEADY)
-        surge[: len(seen)] -= seen
-        surge[len(seen) :] -= seen.mean()  # They took every outside item for a typical one.
-        fresh, new = (
-            np.exp2(-ages.clip(0, 30)) * self._launched,
-            touched & (np.arange(len(ages)) >= len(self.learned)),
-        )
-        return Table(np.vstack([ratios, surge, np.log(ages + 0.1), fresh, new], dtype=np.float32).T)
+        surge[:] = np.log(ratios[-1] + STEADY)
+        surge[:first] -= seen
+        surge[first:] -= seen.mean()  # They took every outside item for a typical one.
+        np.log(np.add(ratios, FLOOR, out=ratios), out=ratios)
+        for shorter, longer in pairwise(ratios):
+            shorter -= longer
+        ages, new[:] = self.clock.ages(self.debuts).astype(np.float32), self.debuts != NEVER
+        ages = np.where(self._launched, ages, (ages * new).max(initial=0))
+        age[:], fresh[:] = np.log(ages + 0.1), np.exp2(-np.minimum(ages, 30)) * self._launched
+        new[:first] = 0
+        return Table(rows.T)
 
     @cached_property
     def heat(self) -> Floats:
         """For the trending list: a taker of today counts as 6 of last week, or as 100 of a year ago."""
         weights = np.array([*HALF_LIVES.values()][1:]).clip(max=1e8) ** -0.5
-        return np.asarray(np.log1p(weights @ self.counts[1:].clip(0)), np.float32)
+        return np.asarray(np.log1p(np.maximum(weights @ self.counts[1:], 0)), np.float32)
+
+    @cached_property
+    def touched(self) -> int:
+        """How many items have had their debut."""
+        return int(np.count_nonzero(self.debuts != NEVER))
 
     @cached_property
     def _launched(self) -> Mask:
