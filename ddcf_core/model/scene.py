@@ -22,7 +22,7 @@ from ddcf_core.signals.base import Batch, Marks, Signal
 SomeSignal = TypeVar("SomeSignal", bound=Signal)
 
 # An item's nearest lie much further from their cells' means, and towards it, than a user's best do.
-PERSONAL_HOPE, ALIKE_HOPE = 4.5, 8.0
+PERSONAL_HOPE, ALIKE_HOPE = 3.25, 5.0
 
 
 class Indexes(NamedTuple):

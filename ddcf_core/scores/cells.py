@@ -20,16 +20,19 @@ class Summary(NamedTuple):
     """Some vectors, cell by cell."""
 
     means: Floats  # [cells, width]
-    spreads: Floats  # [cells] the standard deviation of one coordinate
+    spreads: Floats  # [cells] how far a typical coordinate of the furthest vector is from the mean
 
     @classmethod
     def of(cls, rows: Floats, cells: Ints, count: int) -> Self:
         sizes = np.bincount(cells, minlength=count)
         order, shares = np.argsort(cells, kind="stable"), (1 / sizes.clip(1)).astype(np.float32)
         means = weighted_sums(starts_of(sizes), order.astype(np.int32), shares.repeat(sizes), rows)
-        squares = np.bincount(cells, np.einsum("ij,ij->i", rows, rows), count) * shares
-        variances = (squares - np.einsum("ij,ij->i", means, means)).clip(0) / rows.shape[1]
-        return cls(means, np.sqrt(variances, dtype=np.float32))
+        furthest = np.zeros(count, np.float32)
+        for first in range(0, len(rows), AT_A_TIME):
+            own = cells[first : first + AT_A_TIME]
+            gaps = rows[first : first + AT_A_TIME] - means[own]
+            np.maximum.at(furthest, own, np.einsum("ij,ij->i", gaps, gaps))
+        return cls(means, np.sqrt(furthest / rows.shape[1]))
 
 
 class Cells:

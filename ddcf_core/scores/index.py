@@ -46,7 +46,7 @@ class Index:
     """One scene's catalogue in cells: the model's, one for the newcomers of each intent, and two more.
 
     Those hold the items that have no vector, and the ones that rank below all others. An item is taken to
-    beat its cell's mean by at most `hope` standard deviations.
+    beat its cell's mean by at most `hope` times what the furthest would, in a random direction.
     """
 
     def __init__(
