@@ -24,11 +24,11 @@ def environment(home: Path) -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if not k.startswith("DDCF_")} | {"DDCF_HOME": str(home)}
 
 
-def cost(home: Path, *command: str | Path) -> Cost:
+def cost(home: Path, *command: str | Path, may_fail: bool = False) -> Cost:
     started = time.perf_counter()
     with subprocess.Popen(command, env=environment(home), stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fail:
         sys.exit(f"{command} failed")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
