@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 from ddcf_core.db import Store, copies
 from ddcf_core.db.store import locate
 from ddcf_core.errors import InputError
+from ddcf_core.gzipping import gzipped
 
 DATABASE, MODELS = "ddcf.db", "models"
 BLOCK = 1 << 20
@@ -30,10 +31,7 @@ def back_up(home: Path, url: str | None, output: BinaryIO, scratch: Path) -> Con
     with TemporaryDirectory(prefix=".backup-", dir=scratch) as folder, closing(locate(home, url)) as database:
         copy = Path(folder, DATABASE)
         recorded, active = copies.save_copy(database, copy)
-        with (
-            gzip.GzipFile("", "wb", compresslevel=1, fileobj=output) as packed,
-            tarfile.open(fileobj=packed, mode="w|", bufsize=BLOCK) as archive,
-        ):
+        with gzipped(output) as packed, tarfile.TarFile(None, "w", packed, copybufsize=BLOCK) as archive:
             archive.add(copy, DATABASE)
             saved = [model_id for model_id in recorded if _add_model(archive, home, model_id)]
     return Contents(saved, [model_id for model_id in recorded if model_id not in saved], active)
@@ -90,7 +88,7 @@ def _unpack(source: BinaryIO, folder: Path) -> None:
     try:
         with (
             gzip.GzipFile(fileobj=source, mode="rb") as packed,
-            tarfile.open(fileobj=packed, mode="r|") as archive,
+            tarfile.open(fileobj=packed, mode="r|", bufsize=BLOCK) as archive,
         ):
             for member in archive:
                 path = folder / member.name

@@ -60,9 +60,19 @@ def load_copy(database: Database, path: Path) -> None:
     """Fill an empty database from a copy of the present revision, all or nothing."""
     with closing(SQLite(path)) as copy, copy.snapshot() as source, database.writing(patient=True) as target:
         refuse_unless_empty(target)
-        _copy_tables(source, target)
-        if not database.embedded:
+        if database.embedded:
+            _copy_within(path, target)
+        else:
+            _copy_tables(source, target)
             target.run("SELECT setval(pg_get_serial_sequence('items', 'position'), max(position)) FROM items")
+
+
+def _copy_within(path: Path, target: Session) -> None:
+    """The same migrations made both files' tables, so SQLite moves their records without decoding them."""
+    target.change("ATTACH :path AS saved", path=str(path))
+    for name in tables.metadata.tables:
+        target.change(f"DELETE FROM main.{name}")
+        target.change(f"INSERT INTO main.{name} SELECT * FROM saved.{name}")
 
 
 def _copy_tables(source: Session, target: Session) -> None:
