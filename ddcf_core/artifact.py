@@ -79,35 +79,17 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
     folder = Path(folder)
     manifest = read_manifest(folder)
 
-    def checked(name: str) -> NDArray[np.uint8]:
-        content = np.fromfile(folder / name, np.uint8) if (folder / name).is_file() else None
-        if content is None or hashlib.sha256(content.data).hexdigest() != manifest.checksums.get(name):
-            raise ArtifactError(f"Model {folder.name}: {name} is missing or damaged. {REMEDY}")
-        return content
-
-    def read(name: str) -> NDArray[Any]:
-        """A view of the bytes that were checked, where `np.load` would copy them."""
-        content = checked(name)
-        header = io.BytesIO(content[:LONGEST_HEADER].data)
-        np.lib.format.read_magic(header)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
-        values = content[header.tell() :].view(dtype).reshape(shape)
-        if not _is_finite(values):
-            raise ArtifactError(f"Model {folder.name}: {name} holds numbers that are not finite. {REMEDY}")
-        return values
-
     def array(name: str) -> NDArray[Any]:
         if scratch is None:
-            return read(name)
+            return _array(folder, manifest, name)
         copy = scratch / f"{manifest.checksums.get(name)}.npy"
         if not copy.exists():
-            with copy.with_suffix(".draft").open("wb") as draft:
-                np.save(draft, read(name))
-            copy.with_suffix(".draft").rename(copy)
+            _array(folder, manifest, name, draft := scratch / "model.draft")
+            draft.rename(copy)
         return np.asarray(np.load(copy, mmap_mode="r", allow_pickle=False))
 
     def ids(name: str) -> Sequence[str]:
-        return joined(orjson.loads(checked(name).data))
+        return joined(orjson.loads(_content(folder, manifest, name).data))
 
     def table(name: str, kind: Any = None) -> Any:
         if kind in (Encoder, Together):
@@ -127,12 +109,38 @@ def load(folder: Path | str, scratch: Path | None = None) -> Model:
     return Model(manifest, ids("user_ids.json"), ids("item_ids.json"), tables, signals, outside_ids, together)
 
 
+def verify(folder: Path) -> None:
+    """Raise what `load` would, with only one file in memory at a time."""
+    manifest = read_manifest(folder)
+    for name in manifest.checksums:
+        (_array if name.endswith(".npy") else _content)(folder, manifest, name)
+
+
+def _content(folder: Path, manifest: Manifest, name: str, copy: Path | None = None) -> NDArray[np.uint8]:
+    """A file's bytes, checked. They are read, or else mapped from a copy that is made."""
+    if (path := folder / name).is_file() and path.stat().st_size:
+        content = np.memmap(shutil.copyfile(path, copy), mode="r") if copy else np.fromfile(path, np.uint8)
+        if hashlib.sha256(content.data).hexdigest() == manifest.checksums.get(name):
+            return content
+    raise ArtifactError(f"Model {folder.name}: {name} is missing or damaged. {REMEDY}")
+
+
+def _array(folder: Path, manifest: Manifest, name: str, copy: Path | None = None) -> NDArray[Any]:
+    """A view of the bytes that were checked, where `np.load` would copy them."""
+    content = _content(folder, manifest, name, copy)
+    header = io.BytesIO(content[:LONGEST_HEADER].data)
+    np.lib.format.read_magic(header)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+    values = content[header.tell() :].view(dtype).reshape(shape)
+    if not _is_finite(values):
+        raise ArtifactError(f"Model {folder.name}: {name} holds numbers that are not finite. {REMEDY}")
+    return values
+
+
 def _is_finite(array: NDArray[Any]) -> bool:
     """Only a sum that is not finite needs the slower look, since it may merely have overflowed."""
     with np.errstate(all="ignore"):
-        return array.dtype.kind != "f" or bool(
-            np.isfinite(np.einsum("i->", array.ravel())) or np.isfinite(array).all()
-        )
+        return bool(np.isfinite(np.einsum("i->", array.ravel())) or np.isfinite(array).all())
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The `ddcf` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import os
 from typing import Any
 
@@ -47,6 +48,7 @@ def main() -> None:
     # Before NumPy and torch load. Their idle threads would spin, and crawl beside any other busy process.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    gc.set_threshold(100_000)  # Rows come by the ten thousand, and looking for cycles in them is in vain.
 
 
 main.add_command(imports.import_)

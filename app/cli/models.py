@@ -47,14 +47,14 @@ def list_() -> None:
 @click.argument("model_id", metavar="ID")
 def activate(model_id: str) -> None:
     """Make a model the one that serves. Going back to an older one pins it."""
-    from ddcf_core.artifact import load
+    from ddcf_core.artifact import verify
     from ddcf_core.db import UnknownModelError
 
     settings = Settings.from_environment()
     with open_store(settings) as store:
         if model_id not in [record.id for record in store.models()]:
             raise UnknownModelError(model_id)
-        load(settings.models / model_id)
+        verify(settings.models / model_id)
         experiment = store.running_experiment()
         store.activate_model(model_id)
         click.echo(f"Model {model_id} is active.")

@@ -60,7 +60,7 @@ def _stored(store: Store) -> Line:
 
 
 def _model(store: Store, settings: Settings) -> Iterator[Line]:
-    from ddcf_core.artifact import load
+    from ddcf_core.artifact import verify
 
     active = store.active_model()
     if not (record := next((record for record in store.models() if record.id == active), None)):
@@ -68,7 +68,7 @@ def _model(store: Store, settings: Settings) -> Iterator[Line]:
         return
     age, remedy = time.time() - record.created_at.timestamp(), None
     try:
-        load(settings.models / record.id)
+        verify(settings.models / record.id)
     except ArtifactError as error:
         remedy = str(error)
     hold = store.hold()

@@ -15,7 +15,7 @@ from app.serving.tally import Tally
 from app.serving.threads import Result, Threads
 from app.serving.writer import Writer
 from app.settings import Settings
-from ddcf_core.artifact import load, read_manifest
+from ddcf_core.artifact import read_manifest, verify
 from ddcf_core.db import Store, UnknownModelError
 from ddcf_core.errors import ArtifactError, ConflictError
 from ddcf_core.lists.steering import check_weights
@@ -100,7 +100,7 @@ class Service:
     async def _check_model(self, model_id: str) -> None:
         if model_id not in (record.id for record in await self.run(self.store.models)):
             raise UnknownModelError(model_id)
-        await self.threads.for_reads(load, self.settings.models / model_id)
+        await self.threads.for_reads(verify, self.settings.models / model_id)
 
     async def aclose(self) -> None:
         await self.cache.close()

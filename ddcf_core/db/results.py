@@ -1,7 +1,7 @@
 """Counts of lists, of the events that answer them, and of what the service did not know."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple, Self
@@ -25,11 +25,10 @@ ADD_RESULTS = f"""
 ADD_TRAFFIC = """
     INSERT INTO traffic VALUES (:day, :what, :total)
     ON CONFLICT (day, what) DO UPDATE SET total = traffic.total + excluded.total"""
-ACTIVITY = f"""
-    SELECT happened_at / {DAY}, kind, count(*) FROM events WHERE happened_at > 0 {{0}} GROUP BY 1, 2
-    UNION ALL
-    SELECT ({RATED_AT}) / {DAY}, '{RATING}', count(*) FROM ratings
-    WHERE rating IS NOT NULL {{0}} GROUP BY 1"""
+RATINGS_BY_DAY = f"""
+    SELECT ({RATED_AT}) / {DAY}, '{RATING}', count(*) FROM ratings WHERE rating IS NOT NULL {{}} GROUP BY 1"""
+EVENTS_BY_DAY = f"SELECT happened_at / {DAY}, kind, count(*) FROM events WHERE TRUE {{}} GROUP BY 1, 2"
+SORTED_AT_A_TIME = 20_000  # rows
 TOTAL = "CAST(sum(total) AS bigint)"
 
 
@@ -95,6 +94,19 @@ def _add_traffic(session: Session, totals: Mapping[str, int]) -> None:
             session.run(ADD_TRAFFIC, day=today(), what=str(what), total=total)
 
 
+def _parts(session: Session, table: str, item_id: str | None) -> Iterator[tuple[str, dict[str, str]]]:
+    """Conditions that share out the rows. SQLite sorts in memory to group, so it gets a few at a time."""
+    if item_id is not None:
+        yield "AND item_id = :item", {"item": item_id}
+        return
+    first = ""
+    later = f"SELECT user_id FROM {table} WHERE user_id > :first ORDER BY 1 LIMIT 1 OFFSET {SORTED_AT_A_TIME}"
+    while session.database.embedded and (end := session.value(later, first=first)):
+        yield "AND user_id >= :first AND user_id < :end", {"first": first, "end": end}
+        first = end
+    yield ("AND user_id >= :first" if first else ""), {"first": first}
+
+
 class ResultQueries(Queries):
     def add_counts(self, counts: Counts) -> None:
         with self._db.writing() as session:
@@ -125,12 +137,12 @@ class ResultQueries(Queries):
     def activity(self, item_id: str | None = None) -> dict[int, Counter[str]]:
         """How many ratings, and events of each kind, are stored for each day. It reads them all."""
         days: dict[int, Counter[str]] = {}
-        query = ACTIVITY.format("" if item_id is None else "AND item_id = :item")
-        with self._db.reading(patient=True) as session:
-            for day, kind, total in session.run(query, item=item_id):
-                days.setdefault(day, Counter())[kind] = total
-        days.pop(0, None)  # Those without a time.
-        return days
+        with self._db.snapshot() as session:
+            for table, query in ("ratings", RATINGS_BY_DAY), ("events", EVENTS_BY_DAY):
+                for part, given in _parts(session, table, item_id):
+                    for day, kind, total in session.rows(query.format(part), **given):
+                        days.setdefault(day, Counter())[kind] += total
+        return {day: kinds for day, kinds in days.items() if day > 0}  # The others have no time.
 
     def stock(self) -> Stock:
         tables = "users", "items WHERE NOT deleted", "ratings WHERE rating IS NOT NULL", "events"

@@ -7,6 +7,7 @@ from ddcf_core.db import Store
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, fold_in
 from ddcf_core.records.histories import Verdict
+from ddcf_core.scores.orders import best
 
 SHORTLIST = 200
 LONGEST_HISTORY = 10_000  # Ratings and events. Whoever has more is like everyone, and slow to read.
@@ -20,7 +21,8 @@ def similar_users(model: Model, store: Store, user_id: str) -> list[tuple[str, f
         return []
     intents, weights = zip(*profile.intents, strict=True)
     nearness = np.sqrt(model.tables.gamma[:, intents]) @ np.sqrt(weights)
-    proposed = [model.user_ids[row] for row in np.argsort(-nearness, kind="stable")[: SHORTLIST + 1].tolist()]
+    nearest = best(nearness.astype(np.float32), np.full(len(nearness), True), SHORTLIST + 1)
+    proposed = [model.user_ids[row] for row in nearest.tolist()]
     others = store.users({*proposed} - {user_id}, LONGEST_HISTORY)
 
     taste, scores = _taste(model, own), {}

@@ -4,6 +4,7 @@ import pytest
 
 from ddcf_core.db import Rating, UnknownModelError
 from ddcf_core.errors import InputError
+from ddcf_core.records.events import RATING, Event
 from ddcf_core.records.items import Item, ItemEdit
 from ddcf_core.records.limits import MAX_ATTRIBUTES
 from tests.db.helpers import standing
@@ -155,3 +156,16 @@ def test_a_bulk_edit_is_in_order_and_all_or_nothing(store):
     with pytest.raises(InputError, match="limit"):
         store.edit_items([ItemEdit("c"), ItemEdit("a", attributes=too_many)])
     assert store.items() == before
+
+
+def test_activity_counts_each_row_once_in_whatever_parts_it_is_read(store, monkeypatch):
+    day = 86_400
+    users = [None, *"abcde"]
+    store.write(
+        [[Event(user, item, "view", days * day) for user in users for item in "xy" for days in (1, 2)]]
+    )
+    store.write([[Rating(user, "x", 4, 2 * day) for user in "abc"]])
+    for rows in 1, 5, 100:
+        monkeypatch.setattr("ddcf_core.db.results.SORTED_AT_A_TIME", rows)
+        assert store.activity() == {1: {"view": 12}, 2: {"view": 12, RATING: 3}}
+    assert store.activity("y") == {1: {"view": 6}, 2: {"view": 6}}
