@@ -38,7 +38,7 @@ def store_events(session: Session, source: str, live: bool = False) -> int:
     register(session, source, live)
     list_id = "list_id" if live else "''"
     return session.change(
-        f"""INSERT INTO events ({EVENT_KEY}, quantity, list_id, import_number)
+        f"""{{insert}} INTO events ({EVENT_KEY}, quantity, list_id, import_number)
         SELECT {EVENT_KEY}, quantity, {list_id}, :import_number FROM {source} AS source WHERE TRUE
         ON CONFLICT DO NOTHING"""
     )

@@ -108,6 +108,7 @@ class PostgreSQL(Database):
     embedded = False
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "= ANY(ARRAY(SELECT json_array_elements_text(CAST(:ids AS json))))",
+        "insert": "INSERT",
         "wanted": "json_each(CAST(:wanted AS json)) AS wanted",
         "in_wanted": "= ANY(ARRAY(SELECT json_array_elements_text(wanted.value)))",
         "elements": "json_array_elements_text",

@@ -47,6 +47,8 @@ class SQLite(Database):
     embedded = True
     phrases: ClassVar[dict[str, str]] = {
         "in_ids": "IN (SELECT value FROM json_each(:ids))",
+        # Or the statement would copy each page that it changes, to undo itself. Its transaction does that.
+        "insert": "INSERT OR FAIL",
         "wanted": "json_each(:wanted) AS wanted",
         "in_wanted": "IN (SELECT value FROM json_each(wanted.value))",
         "elements": "json_each",

@@ -27,11 +27,6 @@ RATES, TAKES, BUYS, RETURNS, DISLIKES, SEES = range(6)
 ROLES = {RATING: RATES, RETURN: RETURNS, DISLIKE: DISLIKES, IMPRESSION: SEES}
 
 
-@register_jitable
-def doublings(quantities: Any, usual: Any) -> Any:
-    return np.minimum(np.maximum(np.log2(quantities / usual), -MOST_DOUBLINGS), MOST_DOUBLINGS)
-
-
 class Kind(NamedTuple):
     """What events of one kind are worth, where 1 is as much as the highest rating."""
 
@@ -39,7 +34,9 @@ class Kind(NamedTuple):
     gain: float = 0.0  # for each doubling of the quantity
     usual: float = 1.0  # quantity
 
-    doublings = staticmethod(doublings)
+    @staticmethod
+    def doublings(quantities: Any, usual: Any) -> Any:
+        return np.minimum(np.maximum(np.log2(quantities / usual), -MOST_DOUBLINGS), MOST_DOUBLINGS)
 
 
 class Bond:
@@ -115,7 +112,8 @@ def summed(log: Log) -> Log:
 
 @kernel(INDICES, INDICES, INDICES, types.int64)
 def _keys(users: Ints, items: Ints, kind: Ints, kinds: int) -> Ints:
-    return (users * np.int64(items.max() + 1 if len(items) else 0) + items) * kinds + kind
+    keys: Ints = (users * np.int64(items.max() + 1 if len(items) else 0) + items) * kinds + kind
+    return keys
 
 
 @kernel(STARTS, STARTS, FLOATS, INDICES, DOUBLES, DOUBLES)
@@ -156,7 +154,8 @@ def interests_of(
     return Interests(*_pairs(*rows, strengths, verdicts, np.array(table, float).reshape(-1, 4)))
 
 
-# Numba reads constants, but not those of a class.
+# Numba reads constants and functions, but not those of a class.
+doublings = register_jitable(Kind.doublings)
 SHOWN, TAKEN, BOUGHT = Bond.SHOWN, Bond.TAKEN, Bond.BOUGHT
 RETURNED, RATED, DISLIKED = Bond.RETURNED, Bond.RATED, Bond.DISLIKED
 NEUTRAL, LIKED, SENT_BACK, REJECTED = Verdict.NEUTRAL, Verdict.LIKED, Verdict.RETURNED, Verdict.REJECTED
