@@ -32,13 +32,14 @@ class Dislikes(Signal):
     def note(self, model: Model, histories: Histories) -> Sequence[Floats]:
         """Pairs of an item and how far it gives way."""
         notes = [NOTHING] * len(histories)
-        rows = np.flatnonzero(histories.verdicts <= Verdict.LOW)
+        if not len(rows := (histories.verdicts <= Verdict.LOW).nonzero()[0]):
+            return notes
         ago, users = histories.ago[rows], histories.starts.searchsorted(rows, "right") - 1
         last = rows + 1 == histories.starts[users + 1]
         alone = (rows == histories.starts[users]) & (last | (histories.ago.take(rows + 1, mode="clip") > 0))
         force = (1 - liking(histories.strengths[rows]) / LOW_SHARE) * np.exp2(-ago / HALF_LIFE)
         counted = (alone | (histories.verdicts[rows] == Verdict.REJECTED)) & (force > 0.05)
-        for user in np.unique(users[counted]).tolist():
+        for user in dict.fromkeys(users[counted].tolist()):
             own = np.flatnonzero(counted & (users == user))[:MOST_REJECTIONS]
             alike = model.scene.channels.similarities(histories.items[rows[own]].tolist())
             others = np.full(model.size, True)
