@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 import orjson
 
@@ -82,21 +82,19 @@ class ProfileCache:
             found |= fresh
         if len(found) < len(revisions):
             missing = [user_id for user_id in revisions if user_id not in found]
-            found |= await self._make(self._threads.look_up, recommender, missing, most=LARGE_USER)
+            found |= await self._make(recommender, missing)
         return found
 
     async def get_large(self, recommender: Recommender, user_id: str, revision: int) -> Person | None:
         """A user whom `get` left out, profiled in a thread, and once for all who ask meanwhile."""
         key = recommender.model.id, user_id, revision
         if key not in self._large:
-            self._large[key] = asyncio.create_task(
-                self._make(self._threads.for_large_users, recommender, [user_id])
-            )
+            self._large[key] = asyncio.create_task(self._make(recommender, [user_id], large=True))
             self._large[key].add_done_callback(lambda _: self._large.pop(key))
         return (await asyncio.shield(self._large[key])).get(user_id)
 
     async def _make(
-        self, run: Any, recommender: Recommender, user_ids: Collection[str], **limit: int
+        self, recommender: Recommender, user_ids: Collection[str], large: bool = False
     ) -> dict[str, Person]:
         """From the database: from their changes alone, where it knows those since an earlier profile."""
         model_id = recommender.model.id
@@ -104,9 +102,11 @@ class ProfileCache:
         since = {
             user_id: each.revision for user_id, each in earlier.items() if each.profile.times is not None
         }
-        made: dict[str, Person] = await run(
-            lambda: recommender.people(self._store.users(user_ids, since=since, **limit), earlier)
-        )
+        read = partial(self._store.users, user_ids, since=since)
+        if large:
+            made = await self._threads.for_large_users(lambda: recommender.people(read(), earlier))
+        else:
+            made = recommender.people(await self._threads.look_up(read, most=LARGE_USER), earlier)
         metrics.CACHE_MISSES.inc(len(made))
         self._memory.put(model_id, made)
         if self._shared:

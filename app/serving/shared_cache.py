@@ -20,6 +20,7 @@ from ddcf_core.errors import InputError
 
 TIMEOUT = 0.25
 PROBE_INTERVAL = 1.0
+WRITE_DELAY = 0.025  # Seconds, in which the profiles of several batches gather for one command.
 FAILURES = (RedisError, OSError)  # A timeout is an OSError.
 # One command for a whole batch: in Python, a command costs more than Redis takes to run it.
 SET_ALL = f"for i, key in ipairs(KEYS) do redis.call('SET', key, ARGV[i], 'EX', {CACHE_SECONDS}) end"
@@ -72,6 +73,7 @@ class SharedCache:
         self._set_all = self._redis.register_script(SET_ALL)
         self._up = True
         self._doomed: set[str] = set()
+        self._unwritten: dict[str, bytes] = {}
         self._writes: set[asyncio.Task[None]] = set()
         self._recovery: asyncio.Task[None] | None = None
 
@@ -81,11 +83,15 @@ class SharedCache:
     def put(self, values: Mapping[str, bytes]) -> None:
         """Store a value for each user, without keeping the caller waiting."""
         if self._up and values:
-            task = asyncio.create_task(self._put(values))
-            self._writes.add(task)
-            task.add_done_callback(self._writes.discard)
+            if not self._unwritten:
+                task = asyncio.create_task(self._put())
+                self._writes.add(task)
+                task.add_done_callback(self._writes.discard)
+            self._unwritten |= values
 
-    async def _put(self, values: Mapping[str, bytes]) -> None:
+    async def _put(self) -> None:
+        await asyncio.sleep(WRITE_DELAY)
+        values, self._unwritten = self._unwritten, {}
         # Any replica may have forgotten one of them since they were read. If the database still has a user
         # after the value is stored, their forgetting, and its deletion of the key, are yet to come.
         await self._attempt(partial(self._set_all, self._keys(values), [*values.values()]))
