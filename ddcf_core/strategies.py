@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from ddcf_core.arrays import Ints, Mask
+from ddcf_core.arrays import Ints
 from ddcf_core.lists.query import Listing, Query
 from ddcf_core.lists.ranking import allotted, diversified, interleaved
 from ddcf_core.model.scene import Scene
@@ -14,7 +14,7 @@ from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
 from ddcf_core.records.histories import Verdict
 from ddcf_core.records.interests import Bond
-from ddcf_core.scores.orders import Dense, Scores
+from ddcf_core.scores.orders import Dense, Eligible, Scores
 from ddcf_core.signals.together import GUESSED_DEMAND, direction_of, together
 
 SCORES_PER_BLOCK = 4_000_000  # Bounds the memory of a batch, whatever the catalogue's size.
@@ -66,7 +66,7 @@ def scores_of(scene: Scene, queries: Sequence[Query], own: Sequence[Scores]) -> 
 
 def list_of(scene: Scene, query: Query, scores: Scores) -> Listing:
     """One list, from what `scores_of` gave for it."""
-    eligible, strategy = query.eligible(scene), query.strategy
+    eligible, strategy = query.eligibility(scene), query.strategy
     if query.weights:
         intents = [*query.weights.items()]
     elif query.topic:
@@ -77,7 +77,7 @@ def list_of(scene: Scene, query: Query, scores: Scores) -> Listing:
         return Listing(strategy, intents, *_all_ranked(query, scores, eligible))
 
     # The extra place tells whether another page follows.
-    order = _ordered(query, scores, eligible, min(query.depth + 1, len(eligible)))
+    order = _ordered(query, scores, eligible, min(query.depth + 1, scene.size))
     if query.earlier is not None:  # Dropped only now, so that a mix goes on where it left off.
         order = order[~np.isin(order, query.earlier)]
     end = query.cursor.counted + query.offset + query.n
@@ -85,15 +85,15 @@ def list_of(scene: Scene, query: Query, scores: Scores) -> Listing:
     return Listing(strategy, intents, items.tolist(), scores.at(items).tolist(), passed)
 
 
-def _ordered(query: Query, scores: Scores, eligible: Mask, depth: int) -> Ints:
+def _ordered(query: Query, scores: Scores, eligible: Eligible, depth: int) -> Ints:
     order = _steered(query, scores, eligible, depth)
     if query.promotion:
-        promoted = _steered(query, scores, eligible & query.promotion.items, depth)
+        promoted = _steered(query, scores, eligible.within(query.promotion.items), depth)
         return np.array(interleaved(order.tolist(), promoted.tolist(), query.promotion.share), int)
     return order
 
 
-def _steered(query: Query, scores: Scores, eligible: Mask, depth: int) -> Ints:
+def _steered(query: Query, scores: Scores, eligible: Eligible, depth: int) -> Ints:
     if query.weights:
         return allotted(query.weights, scores, eligible, depth)
     if query.diversity:
@@ -101,11 +101,11 @@ def _steered(query: Query, scores: Scores, eligible: Mask, depth: int) -> Ints:
     return scores.best(eligible, depth)
 
 
-def _all_ranked(query: Query, scores: Scores, eligible: Mask) -> tuple[list[int], list[float]]:
+def _all_ranked(query: Query, scores: Scores, eligible: Eligible) -> tuple[list[int], list[float]]:
     """What the user returned or rated low follows the rest, then what they disliked, with scores to match."""
-    aversions = {item: level for item, level in _aversions(query.profile).items() if eligible[item]}
-    for item in aversions:
-        eligible[item] = False
+    if aversions := _aversions(query.profile):
+        averse = eligible.among(np.array([*aversions]))
+        aversions, eligible = {item: aversions[item] for item in averse.tolist()}, eligible.without(averse)
     head = _ordered(query, scores, eligible, query.n)
     leading = scores.at(head).tolist()
     if not aversions:

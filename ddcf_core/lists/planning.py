@@ -48,7 +48,8 @@ def query_for(catalogue: Catalogue, ask: Ask, person: Person | None) -> Query:
     if kin:
         allowed = allowed & shelf.within(kin)
     if ask.filter and _says(ask.filter):
-        allowed = allowed & shelf.passing(ask.filter)[:-1]
+        passing = shelf.passing(ask.filter)[:-1]
+        allowed = passing if allowed is shelf.visible else allowed & passing
     if among is not None:
         allowed = _place_candidates(catalogue, shelf, ask, query, np.array(among, int), allowed)
     query.allowed = allowed

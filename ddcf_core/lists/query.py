@@ -11,13 +11,14 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.lists.asks import Repeating
 from ddcf_core.lists.cursors import FIRST_PAGE, Cursor
 from ddcf_core.lists.steering import Topic
-from ddcf_core.model.kernels import INDICES, MASK, kernel
+from ddcf_core.model.kernels import INDICES, SCORES, kernel
 from ddcf_core.model.scene import Scene
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.scores.kernels import scratch
+from ddcf_core.scores.orders import Eligible
 from ddcf_core.signals.repeats import Repeats
 
-NO_MASK = np.zeros(0, bool)
 FIRMEST = [np.array([bond], np.uint32) for bond in range(Bond.RETURNED)]
 BONDS = types.Array(types.uint32, 1, "C", readonly=True)
 CONTACTS = types.Array(types.uint32, 2, "A", readonly=True)
@@ -68,22 +69,28 @@ class Query:
         profile = None if self.impersonal or self.similar_to is not None else self.profile
         return profile if profile and (len(profile.items) or profile.contacts.size) else None
 
-    def eligible(self, scene: Scene) -> Mask:
+    def eligibility(self, scene: Scene) -> Eligible:
         """The items that the list may hold."""
-        profile = None if self.ranks_all else self.profile
-        if self.repeats == "only" and not self.ranks_all:
-            eligible = np.zeros(scene.size, bool)
-        else:
-            eligible = np.ones(scene.size, bool) if self.allowed is None else self.allowed.copy()
-        assert len(eligible) == scene.size  # Kernels check no bounds.
-        if profile:
-            allowed = NO_MASK if self.allowed is None else self.allowed
-            _admit(eligible, allowed, profile.rated.items, profile.contacts, *self._returning(profile, scene))
-        if self.similar_to is not None:
-            eligible[self.similar_to] = False
-        if len(self.excluded):
-            eligible.put(self.excluded, False)
-        return eligible
+        allowed = scene.channels.everything if self.allowed is None else self.allowed
+        assert len(allowed) == scene.size  # Kernels check no bounds.
+        named = np.array(
+            self.excluded if self.similar_to is None else [*self.excluded, self.similar_to], np.int32
+        )
+        if self.ranks_all or not (profile := self.profile):
+            return Eligible(
+                allowed & False if self.repeats == "only" and not self.ranks_all else allowed, named
+            )
+        if self.repeats == "only":
+            had, own = np.zeros(scene.size, bool), Contacts(*profile.contacts).items
+            had[own] = allowed[own]
+            allowed = had
+        own_items = profile.rated.items, profile.contacts
+        return Eligible(
+            allowed, _barred(named, *own_items, *self._returning(profile, scene), scratch(scene.size))
+        )
+
+    def eligible(self, scene: Scene) -> Mask:
+        return self.eligibility(scene).mask
 
     def _returning(self, profile: Profile, scene: Scene) -> tuple[int, Ints]:
         """The loosest bond under which an item is listed, and the firmest: for each item, or for all."""
@@ -120,17 +127,23 @@ class Query:
         return "single_intent" if len(self.weights) == 1 else "intent_mix"
 
 
-@kernel(types.boolean[::1], MASK, INDICES, CONTACTS, types.int64, BONDS)
-def _admit(eligible: Mask, allowed: Mask, rated: Ints, contacts: Ints, loosest: int, firmest: Ints) -> None:
-    """Settle which of a user's own items are eligible. An empty `allowed` allows all."""
-    for item in rated:
-        eligible[item] = False
+@kernel(INDICES, INDICES, CONTACTS, types.int64, BONDS, SCORES)
+def _barred(named: Ints, rated: Ints, contacts: Ints, loosest: int, firmest: Ints, zeros: Floats) -> Ints:
+    """The named items, and those of the user's own that may not come back."""
+    barred, count = np.empty(len(named) + len(rated) + contacts.shape[1], np.int32), len(named)
+    barred[:count] = named
+    if contacts.shape[1] and 2 * contacts[0].max() >= len(zeros):
+        raise IndexError("The profile has not been placed in this catalogue.")
     for pair in range(contacts.shape[1]):
         item, bond = contacts[0, pair], contacts[1, pair]  # The first two `Contacts`.
-        if item >= len(eligible):
-            raise IndexError("The profile has not been placed in this catalogue.")
-        returns = loosest <= bond <= firmest[min(item, len(firmest) - 1)]
-        eligible[item] = returns and (not len(allowed) or allowed[item])
+        barred[count], zeros[2 * item] = item, 1
+        count += not loosest <= bond <= firmest[min(item, len(firmest) - 1)]
+    for item in rated:  # Those that are no contacts have only a rating.
+        barred[count] = item
+        count += not zeros[2 * item]
+    for item in contacts[0]:
+        zeros[2 * item] = 0
+    return barred[:count]
 
 
 class Listing(NamedTuple):

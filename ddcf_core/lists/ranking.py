@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ddcf_core.arrays import Ints, Mask
+from ddcf_core.arrays import Ints
 from ddcf_core.model.channels import Channels
 from ddcf_core.profiles import Weights
-from ddcf_core.scores.orders import Scores, best
+from ddcf_core.scores.orders import Eligible, Scores, best
 
 LEADERS = 100  # The spread of their scores is the unit of diversity's step.
 
 
-def allotted(weights: Weights, scores: Scores, eligible: Mask, count: int) -> Ints:
+def allotted(weights: Weights, scores: Scores, eligible: Eligible, count: int) -> Ints:
     """Give each channel places in proportion to its weight, by the Sainte-Laguë method.
 
     Summing weighted scores instead would let one channel take the whole list.
@@ -37,13 +37,15 @@ def allotted(weights: Weights, scores: Scores, eligible: Mask, count: int) -> In
             items.append(item)
             heapq.heapreplace(turns, (turn + 1 / weights[channel], channel, queue))
     if len(items) < count:
-        items += scores.best(eligible & (scores.channels.intents < 0), count - len(items)).tolist()
+        items += scores.best(eligible.within(scores.channels.intents < 0), count - len(items)).tolist()
     return np.array(items, int)
 
 
-def _nearest(channels: Channels, channel: int, asked: Collection[int], eligible: Mask, count: int) -> Ints:
+def _nearest(
+    channels: Channels, channel: int, asked: Collection[int], eligible: Eligible, count: int
+) -> Ints:
     """By φ, the items of channels that were not asked for, to which no other of those is nearer."""
-    others = eligible & (channels.intents >= 0)
+    others = eligible.mask & (channels.intents >= 0)
     for each in asked:
         others[channels.members[each]] = False
     items = others.nonzero()[0]
@@ -54,7 +56,7 @@ def _nearest(channels: Channels, channel: int, asked: Collection[int], eligible:
     return items[best(phi, nearest, count)]
 
 
-def diversified(diversity: float, scores: Scores, eligible: Mask, count: int) -> Ints:
+def diversified(diversity: float, scores: Scores, eligible: Eligible, count: int) -> Ints:
     """Lower each item by a step for every better one in its channel. At 1, the channels take turns."""
     depth = max(count, LEADERS)
     while len(candidates := scores.best(eligible, depth)):

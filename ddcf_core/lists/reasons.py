@@ -63,7 +63,7 @@ def _from_signals(
     tried = np.argsort(-rated.weights, kind="stable")
     tried = tried[rated.verdicts[tried] >= Verdict.NEUTRAL][:MOST_CANDIDATES]
     signals, [own] = scene.weights(batch.shares), scene.personal([profile], [query.weights])
-    rivals = own.best(query.eligible(scene), RIVALS)
+    rivals = own.best(query.eligibility(scene), RIVALS)
     distinct, columns = np.unique(np.append(listed, rivals), return_inverse=True)
     parts = scene.contributions(batch, distinct)[:, columns]
     leads = parts[:, : len(listed)] - parts[:, len(listed) :].sum(axis=1, keepdims=True) / max(len(rivals), 1)

@@ -43,7 +43,7 @@ def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) 
 
     def intent_rows() -> Iterator[Row]:
         for intent in _distinct(_intents(scene, query, own, only_steered=steered)):
-            left = base.eligible(scene)[scene.channels.members[intent]].sum()
+            left = len(base.eligibility(scene).among(scene.channels.members[intent]))
             if left >= query.n / 2 or steered:  # Or other intents' items would fill it, under its name.
                 yield Row(names[intent], replace(base, weights={intent: 1.0}), intent)
 
@@ -74,7 +74,7 @@ def _intents(scene: Scene, query: Query, own: Scores, only_steered: bool) -> Ite
         yield from (intent for intent, _ in query.topic.intents)
     elif query.scored and len(query.scored.items):
         yield from (intent for intent, _ in query.scored.intents)
-    yield from scene.channels.intents[own.best(query.eligible(scene), LEADERS)].tolist()
+    yield from scene.channels.intents[own.best(query.eligibility(scene), LEADERS)].tolist()
     yield from np.argsort(-scene.model.shares).tolist()
 
 

@@ -90,7 +90,7 @@ class Shelf:
         return self.keep(wanted, evaluate)
 
     def passing(self, text: str) -> Mask:
-        """The items that pass a filter, then one more entry for an item of which nothing is known."""
+        """The visible items that pass a filter, then one more entry for an item of which nothing is known."""
 
         def evaluate() -> Mask:
             earlier, changed = self.outdated.pop(text, (None, range(len(self.blocks))))
@@ -99,10 +99,10 @@ class Shelf:
             fields = {name: Attribute(own, blocks, self._headings) for name, own in FIELDS.items()}
             found = matching(text, attributes, fields)
             if earlier is None:
-                return np.append(found.take(self.slots), found[-1, -1])
+                return np.append(found.take(self.slots) & self.visible, found[-1, -1])
             mask = _grown(earlier, len(self.slots) + 1, earlier[-1])
             for block, passed in zip(blocks, found, strict=False):
-                mask[block.positions] = passed[: len(block.positions)]
+                mask[block.positions] = passed[: len(block.positions)] & self.visible[block.positions]
             return mask
 
         return self.keep(text, evaluate)

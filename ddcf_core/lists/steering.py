@@ -10,7 +10,7 @@ from ddcf_core.errors import InputError
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
-from ddcf_core.scores.orders import FEW, Dense, Scores, Searched, best, union
+from ddcf_core.scores.orders import FEW, Dense, Eligible, Scores, Searched, best, union
 from ddcf_core.signals.text import Text
 from ddcf_core.text.words import Wording
 
@@ -89,14 +89,12 @@ class _Topical(Searched):
         super().__init__(own.channels)
         self._topic, self._own, self._pull = topic, own, pull
 
-    def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+    def proposed(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         """The most relevant items, and the user's best among the matches."""
-        topic = self._topic
-        if intent is not None:
-            eligible = eligible & (self.channels.intents == intent)
-        if len(relevant := topic.leaders[eligible[topic.leaders]]) < max(count, len(topic.leaders) // 4):
-            relevant = best(topic.relevance, eligible, max(count, len(topic.leaders)))
-        return union(relevant, self._own.proposed(eligible & topic.matched, 4 * count, intent))
+        topic, channels = self._topic, self.channels
+        if len(relevant := channels.own(eligible.among(topic.leaders), intent)) < max(count, FEW // 4):
+            relevant = Dense(topic.relevance, channels).best(eligible, max(count, FEW), intent)
+        return union(relevant, self._own.proposed(eligible.within(topic.matched), 4 * count, intent))
 
     def scored(self, items: Ints) -> Floats:
         return self._own.scored(items) + self._topic.relevance[items] * self._pull

@@ -29,10 +29,18 @@ class Channels:
         return [*np.split(np.argsort(self.intents, kind="stable"), bounds[:-1])[1:]]
 
     @cached_property
+    def everything(self) -> Mask:
+        return np.full(len(self.intents), True)
+
+    @cached_property
     def unplaced(self) -> Mask | None:
         """Of the items outside the model, those with no intent."""
         unplaced = self.intents[len(self._tables.phi) :] < 0
         return unplaced if unplaced.any() else None
+
+    def own(self, items: Ints, intent: int | None) -> Ints:
+        """Those of the items whose main channel this is; all for None."""
+        return items if intent is None else items[self.intents[items] == intent]
 
     def phi(self, item: int) -> Floats:
         """[K], of an item that has an intent."""

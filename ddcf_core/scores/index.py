@@ -14,7 +14,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.records.histories import starts_of
 from ddcf_core.scores.cells import Cells
 from ddcf_core.scores.kernels import scratch
-from ddcf_core.scores.orders import Searched
+from ddcf_core.scores.orders import Eligible, Searched
 from ddcf_core.scores.parts import NO_ITEMS, Common, Linked, Product, Singled, Sum
 from ddcf_core.scores.search import ANY, Layout, grouped, search
 
@@ -109,21 +109,21 @@ class Search(Searched):
     def scored(self, items: Ints) -> Floats:
         return self._plan.scores.of(self._user, items)
 
-    def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+    def proposed(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         plan, user, intent = self._plan, self._user, ANY if intent is None else intent
         reached = [(NO_ITEMS, NO_VALUES), *(part.reached(user) for part in plan.linked)]
         raised, values = map(np.concatenate, zip(*reached, strict=True))
         known, new = ((p.table.rows, p.users[user]) if p else NO_PRODUCT for p in (plan.known, plan.new))
         return search(
-            (eligible, intent, count, count + SPARE),
+            (eligible.allowed, eligible.barred, intent, count, count + SPARE),
             tuple(self._layouts[intent]),
             self._pull,
             plan.bases[user],
             plan.hopes[user],
             known + new,
             (raised, values),
-            np.concatenate([NO_ITEMS, *(part.items_of(user) for part in plan.singled)], dtype=np.int32),
-            scratch(len(eligible)),
+            np.concatenate([NO_ITEMS, *(part.items_of(user) for part in plan.singled)]),
+            scratch(plan.scores.size),
         )
 
 

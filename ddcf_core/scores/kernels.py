@@ -25,7 +25,7 @@ _thread = threading.local()
 
 
 def scratch(size: int) -> Floats:
-    """At least two zeros for each of so many items. Every kernel leaves them as it found them."""
+    """A pair of zeros for each of so many items. Every kernel leaves them as it found them."""
     zeros: Floats | None = getattr(_thread, "zeros", None)
     if zeros is None or len(zeros) < 2 * size:
         zeros = _thread.zeros = np.zeros(4 * size, np.float32)
@@ -59,14 +59,14 @@ def add_steps(scores: Floats, levels: Floats, bars: Floats, gains: Floats) -> No
 
 
 @kernel(SCORES, INDICES, INDICES, FLOATS, SCORES)
-def add_sparse(scores: Floats, items: Ints, raised: Ints, values: Floats, found: Floats) -> None:
-    """Add to the scores of some items the values of any that are among the raised. `found` is scratch."""
+def add_sparse(scores: Floats, items: Ints, raised: Ints, values: Floats, zeros: Floats) -> None:
+    """Add to the scores of some items the values of any that are among the raised."""
     for entry in range(len(raised)):
-        found[np.uint32(raised[entry])] += values[entry]
+        zeros[np.uint32(2 * raised[entry])] += values[entry]
     for column in range(len(items)):
-        scores[column] += found[items[column]]
+        scores[column] += zeros[2 * items[column]]
     for entry in range(len(raised)):
-        found[np.uint32(raised[entry])] = 0
+        zeros[np.uint32(2 * raised[entry])] = 0
 
 
 @helper

@@ -34,6 +34,41 @@ def union(*items: Ints) -> Ints:
     return joined[np.append(True, joined[1:] != joined[:-1])] if len(joined) else joined
 
 
+class Eligible:
+    """The items that a list may hold. On a large catalogue, a mask would cost more than a search."""
+
+    __slots__ = ("_mask", "allowed", "barred")
+
+    def __init__(self, allowed: Mask, barred: Ints = NO_ITEMS) -> None:
+        self.allowed, self.barred = allowed, barred
+        self._mask: Mask | None = None
+
+    @property
+    def mask(self) -> Mask:
+        if self._mask is None:
+            self._mask = self.allowed.copy()
+            self._mask.put(self.barred, False)
+        return self._mask
+
+    def within(self, mask: Mask) -> "Eligible":
+        return Eligible(self.allowed & mask, self.barred)
+
+    def without(self, items: Ints) -> "Eligible":
+        return Eligible(self.allowed, np.concatenate([self.barred, items], dtype=np.int32))
+
+    def among(self, items: Ints) -> Ints:
+        """Those of the items that are eligible."""
+        barred = np.sort(np.append(self.barred, -1))
+        free = barred.take(barred.searchsorted(items), mode="clip") != items
+        return items.compress(free & self.allowed[items])
+
+    def if_few(self) -> Ints | None:
+        """All of them, unless that is more than FEW. The first items mostly tell."""
+        if any(np.count_nonzero(self.allowed[:end]) > FEW for end in (2 * FEW, 20 * FEW, None)):
+            return None
+        return self.among(self.allowed.nonzero()[0])
+
+
 class Scores(ABC):
     """One list's scores. No order depends on how many items are asked for, so pages always agree."""
 
@@ -41,7 +76,7 @@ class Scores(ABC):
     channels: "Channels"
 
     @abstractmethod
-    def best(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+    def best(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         """The best eligible positions, best first; with an intent, among its own items."""
 
     @abstractmethod
@@ -60,11 +95,11 @@ class Dense(Scores):
     def __init__(self, scores: Floats, channels: "Channels") -> None:
         self._scores, self.channels = scores, channels
 
-    def best(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+    def best(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         if intent is None:
-            return best(self._scores, eligible, count)
+            return best(self._scores, eligible.mask, count)
         own = self.channels.members[intent]
-        return own.take(best(self._scores.take(own), eligible.take(own), count))
+        return own.take(best(self._scores.take(own), eligible.mask.take(own), count))
 
     def at(self, items: Sequence[int] | Ints) -> Floats:
         return self._scores.take(items)
@@ -84,19 +119,16 @@ class Searched(Scores):
         self.channels, self._ranked = channels, dict[int, float]()
 
     @abstractmethod
-    def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
+    def proposed(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         """Eligible items, each once and in any order, among which the best so many very likely are."""
 
     @abstractmethod
     def scored(self, items: Ints) -> Floats:
         """The scores of some items, which are sorted."""
 
-    def best(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
-        if np.count_nonzero(eligible[: 4 * FEW]) <= FEW and np.count_nonzero(eligible) <= FEW:
-            items = np.flatnonzero(eligible)
-            return self._best_of(
-                items if intent is None else items[self.channels.intents[items] == intent], count
-            )
+    def best(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
+        if (items := eligible.if_few()) is not None:
+            return self._best_of(self.channels.own(items, intent), count)
         found = NO_ITEMS
         for depth in TIERS:
             items = np.sort(self.proposed(eligible, depth, intent))
@@ -105,8 +137,7 @@ class Searched(Scores):
             found = np.concatenate([found, self._best_of(items, depth - len(found))])
             if not depth <= len(found) < count:
                 return found[:count]
-        left = eligible.copy()
-        left[found] = False
+        left = eligible.without(found)
         return np.concatenate(
             [found, Dense(self.whole(), self.channels).best(left, count - len(found), intent)]
         )

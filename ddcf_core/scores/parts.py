@@ -55,8 +55,8 @@ class Part(ABC):
         """To the scores [users, catalogue]."""
 
     @abstractmethod
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
-        """To one user's scores of some items."""
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
+        """To one user's scores of some items. `zeros` is scratch for the whole catalogue."""
 
     def total(self, user: int, size: int) -> float:
         """Over a catalogue of this size. Only parts that may be `Shrunk` need it."""
@@ -76,13 +76,13 @@ class Product(Part):
         if scores.shape[1] > len(table.rows) and table.typical_rest:
             scores[:, len(table.rows) :] += (users @ table.rest)[:, None]
 
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
         table = self.table
         kernels.add_products(scores, items, self.users[user], table.rows, table.places, table.rest)
 
     def total(self, user: int, size: int) -> float:
-        table, rows = self.table, len(self.table.rows)
-        return float(self.users[user] @ (rows * table.mean + (size - rows) * table.rest))
+        table = self.table
+        return float(self.users[user] @ table.mean) * (size if table.typical_rest else len(table.rows))
 
     def _distinct(self) -> Floats:
         return self.users
@@ -109,7 +109,7 @@ class Step(Part):
     def add_to_all(self, scores: Floats) -> None:
         kernels.add_steps(scores, self.levels, self.bars, self.gains)
 
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
         kernels.add_steps(scores[None], self.levels.take(items), self.bars[user:], self.gains[user:])
 
 
@@ -127,8 +127,8 @@ class Linked(Part):
         rows, first, end = self._links
         kernels.add_links(scores, self._sources, self._weights, rows, self._gains, first, end, scratch(end))
 
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
-        kernels.add_sparse(scores, items, *self.reached(user), scratch(max(self._links.end, items[-1] + 1)))
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
+        kernels.add_sparse(scores, items, *self.reached(user), zeros)
 
     def total(self, user: int, size: int) -> float:
         return float(self.reached(user)[1].sum())
@@ -150,7 +150,7 @@ class Singled(Part, ABC):
     items: Ints
 
     def items_of(self, user: int) -> Ints:
-        return self.items[self._pairs(user)]
+        return self._items[self._pairs(user)]
 
     def _pairs(self, user: int) -> slice:
         return slice(*self._starts[user : user + 2]) if user + 1 < len(self._starts) else slice(0)
@@ -160,9 +160,9 @@ class Singled(Part, ABC):
         starts: list[int] = starts_of(np.bincount(self.users)).tolist()
         return starts
 
-    def _spread(self, scores: Floats, user: int, items: Ints, values: Floats) -> None:
-        if len(own := self.items_of(user).astype(np.int32)):
-            kernels.add_sparse(scores, items, own, values, scratch(max(own.max(), items[-1]) + 1))
+    @cached_property
+    def _items(self) -> Ints:
+        return self.items.astype(np.int32)
 
 
 @dataclass
@@ -174,8 +174,8 @@ class Boost(Singled):
     def add_to_all(self, scores: Floats) -> None:
         np.add.at(scores.reshape(-1), self.users * scores.shape[1] + self.items, self.values)
 
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
-        self._spread(scores, user, items, self.values[self._pairs(user)])
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
+        kernels.add_sparse(scores, items, self.items_of(user), self.values[self._pairs(user)], zeros)
 
 
 @dataclass
@@ -190,10 +190,10 @@ class Shrunk(Singled):
         pairs = self.users, self.items
         scores[pairs] = self.kept * scores[pairs] + (1 - self.kept) * scores.mean(axis=1)[self.users]
 
-    def add_to(self, scores: Floats, user: int, items: Ints) -> None:
-        shares = np.zeros_like(scores)
-        self._spread(shares, user, items, np.full(len(self.items_of(user)), 1 - self.kept, np.float32))
-        if shares.any():
+    def add_to(self, scores: Floats, user: int, items: Ints, zeros: Floats) -> None:
+        own, shares = self.items_of(user), np.zeros(len(scores), np.float32)
+        kernels.add_sparse(shares, items, own, np.full(len(own), 1 - self.kept, np.float32), zeros)
+        if np.count_nonzero(shares):
             scores += shares * (sum(part.total(user, self.size) for part in self.before) / self.size - scores)
 
 
@@ -218,8 +218,9 @@ class Sum:
     def of(self, user: int, items: Ints) -> Floats:
         """One user's scores of some items, which are sorted."""
         items, scores = items.astype(np.int32, copy=False), np.zeros(len(items), np.float32)
-        for part in self.parts if len(items) else ():
-            part.add_to(scores, user, items)
+        zeros = scratch(self.size)
+        for part in self.parts:
+            part.add_to(scores, user, items, zeros)
         if self.lowest is not None and len(last := items[items.searchsorted(self.size - len(self.lowest)) :]):
             scores[-len(last) :][self.lowest[last - self.size]] = scores.min()
         return scores

@@ -30,7 +30,7 @@ class Layout(NamedTuple):
 LABELS = types.Array(types.int16, 1, "C", readonly=True)
 LAYOUT = types.Tuple([STARTS, INDICES, FLOATS, FLOATS, LABELS, LABELS, INDICES])
 PRODUCTS, RAISED = types.Tuple([MATRIX, FLOATS, MATRIX, FLOATS]), types.Tuple([INDICES, FLOATS])
-WANTED = types.Tuple([MASK, types.int64, types.int64, types.int64])
+WANTED = types.Tuple([MASK, INDICES, types.int64, types.int64, types.int64])
 
 
 @kernel(STARTS, STARTS, STARTS)
@@ -66,7 +66,7 @@ def _try(items: Ints, scores: Floats, products: Any, new_rows: Ints, leaders: In
 
 @kernel(WANTED, LAYOUT, types.float32, FLOATS, FLOATS, PRODUCTS, RAISED, INDICES, SCORES)
 def search(
-    wanted: tuple[Mask, int, int, int],
+    wanted: tuple[Mask, Ints, int, int, int],
     layout: tuple[Any, ...],
     pull: float,  # The weight of the priors.
     bases: Floats,  # [cells] What else a cell's items get, besides their own vector's product,
@@ -81,24 +81,27 @@ def search(
     An item is tried if its hope beats the `count`-th best so far. Cells are read a slice at a time, so that
     this bar has risen before the weaker ones come.
     """
-    eligible, intent, count, kept = wanted
+    allowed, barred, intent, count, kept = wanted
     starts, members, falling, priors, cells, intents, new_rows = layout
     found, leads = np.full(kept + len(apart), -1, np.int32), np.full(kept, -np.inf, np.float32)
     run, scores, size, tried = np.empty(RUN, np.uint32), np.empty(RUN, np.float32), 0, 0
-    (raised, values), bonuses = linked, zeros  # NaN marks an item that has been dealt with.
+    (raised, values), bonuses = linked, zeros[::2]  # NaN marks an item that has been dealt with.
 
     for entry in range(len(raised)):
         bonuses[np.uint32(raised[entry])] += values[entry]
+    bonuses[barred] = np.nan
     for entry, item in enumerate(apart):
-        if eligible[item] and intent in (ANY, np.int64(intents[item])) and not np.isnan(bonuses[item]):
+        if allowed[item] and intent in (ANY, np.int64(intents[item])) and not np.isnan(bonuses[item]):
             found[kept + entry] = item
         bonuses[item] = np.nan
     for entry in range(len(raised)):
+        prefetch(priors, raised[min(entry + LINE, len(raised) - 1)])
+        prefetch(cells, raised[min(entry + LINE, len(raised) - 1)])
         item = np.uint32(raised[entry])
         given, bonuses[item] = bonuses[item] + pull * priors[item], np.nan
-        run[size], scores[size] = item, given + bases[cells[item]]
-        belongs = intent == ANY or intents[item] == intent
-        size += (given + hopes[cells[item]] > leads[count - 1]) & eligible[item] & belongs
+        if given + hopes[cells[item]] > leads[count - 1]:
+            run[size], scores[size] = item, given + bases[cells[item]]
+            size += allowed[item] and (intent == ANY or intents[item] == intent)
         if size == RUN or entry + 1 == len(raised):
             _try(run[:size], scores, products, new_rows, found, leads)
             size = 0
@@ -115,7 +118,7 @@ def search(
             while head > level and head > leads[count - 1]:
                 item = np.uint32(members[at])
                 run[size], scores[size] = item, bases[cell] + pull * falling[at]
-                size, at = size + (eligible[item] and bonuses[item] == 0), at + 1
+                size, at = size + (allowed[item] and bonuses[item] == 0), at + 1
                 head = hopes[cell] + pull * falling[at] if at < end else np.float32(-np.inf)
                 if size == RUN:
                     _try(run, scores, products, new_rows, found, leads)
@@ -126,5 +129,5 @@ def search(
 
     for entry in range(len(raised)):
         bonuses[np.uint32(raised[entry])] = 0
-    bonuses[apart] = 0
+    bonuses[apart] = bonuses[barred] = 0
     return found[found >= 0]

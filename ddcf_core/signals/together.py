@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import types
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.kernels import FLOATS, INDICES, kernel
-from ddcf_core.scores.orders import Dense, Scores, Searched, union
+from ddcf_core.scores.orders import Dense, Eligible, Scores, Searched, union
 from ddcf_core.scores.parts import NO_ITEMS
 from ddcf_core.signals.links import Neighbours
 
@@ -56,9 +56,8 @@ class _Together(Searched):
         self._basket = basket
         self._targets, self._strengths, self._odds, self._alike = targets, strengths, odds, alike
 
-    def proposed(self, eligible: Mask, count: int, intent: int | None = None) -> Ints:
-        linked = self._targets[eligible[self._targets]]
-        linked = linked if intent is None else linked[self.channels.intents[linked] == intent]
+    def proposed(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
+        linked = self.channels.own(eligible.among(self._targets), intent)
         return union(linked, self._alike.proposed(eligible, count, intent))
 
     def scored(self, items: Ints) -> Floats:
@@ -72,7 +71,7 @@ class _Together(Searched):
 
     @cached_property
     def _highest(self) -> tuple[float, float]:
-        anything = np.full(len(self.channels.intents), True)
+        anything = Eligible(self.channels.everything)
         leaders = union(self._odds.best(anything, 1), self._alike.proposed(anything, 1), self._basket)
         odds, guesses = self._odds_and_guesses(leaders)
         return odds.max(), guesses.max()

@@ -97,7 +97,7 @@ def test_a_filter_agrees_with_a_slow_reference_through_any_edits(tree, edits):
         items |= new
         shelf = shelf.after(max(items) + 1, np.array([*new]), [*new.values()])
     held = {at: item.attributes for at, item in items.items() if not item.deleted}
-    expected = [passes(tree, held.get(at, {})) for at in range(max(items) + 2)]
+    expected = [at in held and passes(tree, held[at]) for at in range(max(items) + 1)] + [passes(tree, {})]
     assert shelf.passing(written(tree)).tolist() == expected
 
 

@@ -124,7 +124,7 @@ def test_a_search_tries_only_some_of_the_items(recommenders):
     _, searching = recommenders
     [(_, query)] = searching.plan_all([Ask("3")])
     [scores] = query.scene.personal([query.profile], [None])
-    assert len(scores.proposed(query.eligible(query.scene), 10)) < 200
+    assert len(scores.proposed(query.eligibility(query.scene), 10)) < 200
 
 
 def test_a_trend_reaches_the_index(recommenders):
