@@ -1,7 +1,7 @@
 """The items as one model sees them: the bridge between ids and the positions that ranking works on."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
 from threading import Lock
 from typing import Any, Protocol, Self
@@ -17,6 +17,7 @@ from ddcf_core.lists.planning import query_for
 from ddcf_core.lists.query import Query
 from ddcf_core.lists.shelf import Shelf
 from ddcf_core.memory import give_back, uncollected
+from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.events import News
@@ -28,6 +29,7 @@ from ddcf_core.vocabulary import joined, positions_of
 
 MARKS_AT_A_TIME = 200_000
 SMALL = 20_000  # items
+ROOM = 4_096  # A larger catalogue grows by so many positions, so that few new items need a new scene.
 
 
 class UnknownItemError(InputError):
@@ -58,30 +60,39 @@ class Catalogue:
         self.keys = keys_of(self.ids)
         self.shelf = Shelf.bare(model.size, present=True)  # Until the store's items say otherwise.
         self._leaders: dict[int, Item] = {}  # No other item is kept whole.
+        self._unmet: dict[int, Item] = {}  # Changed items outside the model, which the scene has yet to meet.
         self._changing_scene = Lock()
 
     @classmethod
     def load(cls, store: Source, model: Model) -> Self:
         catalogue = cls(model)
         catalogue.shelf = Shelf.bare(model.size, present=False)
-        catalogue.apply(*store.changed_items())
-        catalogue.hear(store.news(catalogue.heard) if catalogue.scene.signal(Trends) else ())
-        give_back()
+        catalogue.apply(*store.changed_items(), hurried=True)
+        catalogue.hear(store.news(catalogue.heard))
         return catalogue
 
+    @property
+    def is_small(self) -> bool:
+        """Whether a new scene takes no time to speak of."""
+        return self.scene.size <= SMALL
+
     @uncollected()
-    def apply(self, revision: int, changed: Iterable[Item]) -> None:
-        """Take in what `Store.changed_items` gives, which has each item once."""
+    def apply(self, revision: int, changed: Iterable[Item], hurried: bool = False) -> None:
+        """Take in what `Store.changed_items` gives, which has each item once.
+
+        If `hurried`, a large catalogue leaves what new text says of an item's scores to the next `hear`.
+        """
         ids, titles, shelf, outside = self.ids, self.titles, self.shelf, dict[int, Item]()
-        known, first = len(ids), len(self.model.item_ids)
+        known, size, first = len(ids), self.scene.size, len(self.model.item_ids)
         leaders = {at for own in self.model.leaders for at in own}
         for items in _parts(changed):
-            places = self._places([item.id for item in items])
+            places = _places(self.positions, [item.id for item in items])
             if added := [items[number] for number in np.flatnonzero(places < 0).tolist()]:
                 places[places < 0] = len(ids) + np.arange(len(added))
                 ids = joined(ids, [item.id for item in added])
                 titles = joined(titles, [item.title or None for item in added])
-            shelf, oldest = shelf.after(len(ids), places, items), max(first, len(ids) - MOST_READ)
+                size = len(ids) if len(ids) <= SMALL else math.ceil(len(ids) / ROOM) * ROOM
+            shelf, oldest = shelf.after(size, places, items), max(first, size - MOST_READ)
             outside = {at: item for at, item in outside.items() if at >= oldest}
             for at, item in zip(places.tolist(), items, strict=True):
                 if at < known:
@@ -91,32 +102,26 @@ class Catalogue:
                 if at >= oldest:
                     outside[at] = item
         keys = np.append(self.keys, keys_of(ids[known:])) if len(ids) > known else self.keys
-        positions = positions_of(ids, self.positions)
-        with self._changing_scene if outside else nullcontext():
-            self.ids, self.titles = ids, titles
-            if outside:
-                scene = self.scene.met(len(ids), outside).warmed()
-                self.scene, self.shelf, self.keys = scene, shelf, keys
-            self.shelf, self.positions, self.revision = shelf, positions, revision
-        if len(ids) > known + BLOCK:
-            give_back()
-
-    @property
-    def is_small(self) -> bool:
-        """Whether a new scene takes no time to speak of."""
-        return self.scene.size <= SMALL
+        positions, self.ids, self.titles = positions_of(ids, self.positions), ids, titles
+        self._unmet |= outside
+        if size > self.scene.size or (outside and (self.is_small or not hurried)):
+            with self._changing_scene:
+                self.scene, self.shelf, self.keys = self._met(self.scene, size).warmed(), shelf, keys
+        self.shelf, self.keys = shelf, keys
+        self.positions, self.revision = positions, revision
 
     def is_behind(self, revision: int) -> bool:
-        """Whether there is news to `hear`, up to this revision."""
-        return revision > self.heard and self.scene.signal(Trends) is not None
+        """Whether there is anything to `hear`, up to this revision of the news."""
+        return bool(self._unmet) or (revision > self.heard and self.scene.signal(Trends) is not None)
 
     def hear(self, rows: Iterable[tuple[int, News]]) -> None:
         """Take in what `Store.news` gives. It stops before news of an item that `apply` has yet to bring."""
         with self._changing_scene:
+            applied, positions = self.revision, self.positions
             scene, heard, pending, count = self.scene, self.heard, [], 0
-            for revision, news in rows:
-                items = self._places(news.item_ids)
-                if revision > self.revision and (items < 0).any():
+            for revision, news in rows if scene.signal(Trends) else ():
+                items = _places(positions, news.item_ids)
+                if revision > applied and (items < 0).any():
                     break
                 # Nothing happens later than it is told, or one wrong clock would age every trend.
                 marks = Marks(items, np.minimum(news.times, revision / 1e6), news.ratings, news.signs)
@@ -124,7 +129,17 @@ class Catalogue:
                 heard, count = revision, count + len(items)
                 if count >= MARKS_AT_A_TIME:
                     scene, pending, count = scene.heard(_joined(pending)), [], 0
-            self.scene, self.heard = (scene.heard(_joined(pending)) if pending else scene).warmed(), heard
+            scene = scene.heard(_joined(pending)) if pending else scene
+            met = self._met(scene, scene.size) if self._unmet else scene
+            self.scene, self.heard = met.warmed(), heard
+        if met is not scene:
+            self.shelf.kept.clear()  # What words ask for depends on the items' intents.
+        if not self.is_small:
+            give_back()
+
+    def _met(self, scene: Scene, size: int) -> Scene:
+        """Items are taken one by one, and only if they fit, since `apply` may be adding more."""
+        return scene.met(size, {at: self._unmet.pop(at) for at in [*self._unmet] if at < size})
 
     def leader(self, position: int) -> Item:
         """One of the items that an intent is named after."""
@@ -157,9 +172,10 @@ class Catalogue:
             raise UnknownItemError(item_id)
         return position
 
-    def _places(self, ids: Sequence[str]) -> Ints:
-        """-1 for an unknown id."""
-        return np.fromiter(map(self.positions.get, ids, repeat(-1)), int, len(ids))
+
+def _places(positions: Mapping[str, int], ids: Sequence[str]) -> Ints:
+    """-1 for an unknown id."""
+    return np.fromiter(map(positions.get, ids, repeat(-1)), int, len(ids))
 
 
 def _parts(items: Iterable[Item]) -> Iterator[list[Item]]:

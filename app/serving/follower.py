@@ -100,7 +100,7 @@ class Follower:
         if revision < catalogue.revision:  # A restored backup.
             self.recommender = self._recommender(catalogue.model)
         else:
-            catalogue.apply(revision, changed)
+            catalogue.apply(revision, changed, hurried=True)
 
     def _is_behind(self, state: State) -> bool:
         return self.recommender is not None and self.recommender.catalogue.is_behind(state.news)

@@ -131,6 +131,24 @@ def test_the_order_of_edits_and_a_restart_change_no_score(tmp_path):
     assert lists[0] == lists[1]
 
 
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_large_catalogue_lists_a_new_item_at_once_and_reads_its_text_with_the_news(monkeypatch, searched):
+    expected = ids(catalogue_with([WESTERN], [HORROR]), history=fan_of("Horror"), n=1000)
+    monkeypatch.setattr("ddcf_core.catalogue.SMALL", 0)
+    monkeypatch.setattr("ddcf_core.scores.index.LARGE", 0 if searched else 10**6)
+    catalogue = catalogue_with([WESTERN])
+    scene = catalogue.scene
+    catalogue.apply(3, [HORROR], hurried=True)
+    assert catalogue.scene is scene
+    assert ids(catalogue, filter='item_id == "horror"') == ["horror"]
+    for options in {}, {"chart": "new"}, {"q": "ghost"}, {"filter": "not created_at"}:
+        assert sorted(ids(catalogue, n=1000, **options)) == sorted(catalogue.ids)
+    assert (catalogue.is_behind(0), catalogue.intent(catalogue.position("horror"))) == (True, None)
+    catalogue.hear([])
+    assert not catalogue.is_behind(0)
+    assert ids(catalogue, history=fan_of("Horror"), n=1000) == expected
+
+
 def test_only_changed_text_is_read(monkeypatch):
     trained()
     read, original = [], Reader.read
