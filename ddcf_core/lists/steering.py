@@ -18,7 +18,7 @@ LEAST_WEIGHT = 1e-9
 TYPICAL = 100  # So many of the best matches say what a topic is about.
 KINSHIP = 0.15  # What being like the matches is worth, where holding all of the words is worth 1.
 PULL = 3  # What 1 is worth, in spans of the list's own scores,
-SAMPLE = 5_000  # over at most so many items.
+SAMPLE = 5_000  # over at most so many of the model's items.
 LEAST_TOUCH = 0.1  # of a topic, for an intent to be named
 
 
@@ -72,7 +72,7 @@ class Topic(NamedTuple):
 
     def steered(self, scores: Scores) -> Scores:
         """The list's own scores decide among items that match about equally."""
-        size = len(self.relevance)
+        size = scores.channels.known
         sample = np.arange(0, size, size // SAMPLE + 1)
         pull = PULL * float(np.ptp(scores.at(sample))) or 1.0
         if isinstance(scores, Searched):

@@ -17,9 +17,9 @@ class Channels:
         nobody = Newcomers(np.zeros(0, int), tables.phi[:0], Table(tables.likeness[:0]))
         self.newcomers = next(filter(None, (signal.newcomers for signal in signals)), nobody)
         self._likenesses = [table for table in (model.likeness, self.newcomers.likeness) if len(table.rows)]
-        self.count = model.channels
+        self.count, self.known = model.channels, len(tables.phi)
         self.intents: Ints = np.full(size, -1, np.int16)  # Each item's main channel, if it has one.
-        self.intents[: len(tables.phi)] = model.item_intents
+        self.intents[: self.known] = model.item_intents
         self.intents[self.newcomers.positions] = self.newcomers.phi.argmax(axis=1)
 
     @cached_property
@@ -35,7 +35,7 @@ class Channels:
     @cached_property
     def unplaced(self) -> Mask | None:
         """Of the items outside the model, those with no intent."""
-        unplaced = self.intents[len(self._tables.phi) :] < 0
+        unplaced = self.intents[self.known :] < 0
         return unplaced if unplaced.any() else None
 
     def own(self, items: Ints, intent: int | None) -> Ints:
@@ -48,7 +48,7 @@ class Channels:
 
     def nearness(self, channel: int, items: Ints) -> Floats:
         """φ in one channel, of sorted items that have an intent."""
-        first, new = items.searchsorted(len(self._tables.phi)), self.newcomers
+        first, new = items.searchsorted(self.known), self.newcomers
         known = self._tables.phi[:, channel][items[:first]]
         return np.concatenate([known, new.phi[new.positions.searchsorted(items[first:]), channel]])
 

@@ -14,6 +14,7 @@ from ddcf_core.scores import kernels
 from ddcf_core.scores.kernels import scratch
 
 NO_ITEMS = np.zeros(0, np.int32)
+SAMPLE = 500  # items
 BY_SUM = np.array([1, 0], np.float32)  # The gains of links whose peak counts for nothing.
 
 
@@ -221,6 +222,9 @@ class Sum:
         zeros = scratch(self.size)
         for part in self.parts:
             part.add_to(scores, user, items, zeros)
-        if self.lowest is not None and len(last := items[items.searchsorted(self.size - len(self.lowest)) :]):
-            scores[-len(last) :][self.lowest[last - self.size]] = scores.min()
+        if self.lowest is not None and len(items) and items[-1] >= (first := self.size - len(self.lowest)):
+            last = items[items.searchsorted(first) :]
+            if (lowest := self.lowest[last - first]).any():  # A sample stands in for all the others.
+                least = self.of(user, np.arange(0, first, first // SAMPLE + 1)).min(initial=scores.min())
+                scores[-len(last) :][lowest] = least
         return scores

@@ -58,7 +58,12 @@ class _Together(Searched):
 
     def proposed(self, eligible: Eligible, count: int, intent: int | None = None) -> Ints:
         linked = self.channels.own(eligible.among(self._targets), intent)
-        return union(linked, self._alike.proposed(eligible, count, intent))
+        if not isinstance(self._odds, Searched):
+            return union(linked, self._alike.proposed(eligible, count, intent))
+        # Neither search knows the other's half of a guess, so both go further.
+        return union(
+            linked, *(each.proposed(eligible, 4 * count, intent) for each in (self._alike, self._odds))
+        )
 
     def scored(self, items: Ints) -> Floats:
         columns = items.searchsorted(self._targets).astype(np.int32)
@@ -72,7 +77,7 @@ class _Together(Searched):
     @cached_property
     def _highest(self) -> tuple[float, float]:
         anything = Eligible(self.channels.everything)
-        leaders = union(self._odds.best(anything, 1), self._alike.proposed(anything, 1), self._basket)
+        leaders = union(self._odds.best(anything, 1), self.proposed(anything, 4), self._basket)
         odds, guesses = self._odds_and_guesses(leaders)
         return odds.max(), guesses.max()
 
