@@ -81,7 +81,7 @@ def import_files(store: Store, files: Files, **how: bool) -> None:
         mentioned = files.mentioned()
         titles.update((edit.id, edit.title) for edit in mentioned if edit.title)
         if categorised := [edit._replace(title=None) for edit in mentioned if edit.categories]:
-            settled = {item.id for item in store.items()[1] if item.categories or item.deleted}
+            settled = {item.id for item in store.changed_items()[1] if item.categories or item.deleted}
             yield from (edit for edit in categorised if edit.id not in settled)
         yield from files.listed()
 

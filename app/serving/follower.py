@@ -14,18 +14,17 @@ from ddcf_core.artifact import load
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import State, StorageError, Store
 from ddcf_core.errors import ArtifactError
-from ddcf_core.lists.query import Query
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.recommender import NO_MODEL, Ask, NoModelError, Recommender
 from ddcf_core.records.events import News
 from ddcf_core.results.experiments import Experiment
-from ddcf_core.strategies import recommend
 
 RETRY_SECONDS = 5  # A model's folder may reach a replica later than its record does.
 NEWS_AT_ONCE = 0.002  # Seconds. What takes longer is a backlog, and is left to the background.
-NEWS_AT_A_TIME = 0.1  # Seconds, for which a new item may have to wait.
-NEWS_SHARE = 0.05  # Of the time, at most, goes to a large catalogue's new scenes,
+NEWS_AT_A_TIME = 0.1  # Seconds, for which a small catalogue's new item may have to wait.
+NEWS_PER_SCENE = 2  # Seconds of reading, at most, for each of a large catalogue's scenes.
+NEWS_SHARE = 0.05  # Of the time, at most, goes to those scenes,
 LONGEST_REST = 15  # if they are no more than these seconds apart.
 HEARTBEAT = 10  # Seconds.
 
@@ -124,8 +123,9 @@ class Follower:
         more = True
         while more and self.recommender:
             catalogue, began = self.recommender.catalogue, time.monotonic()
+            seconds = NEWS_AT_A_TIME if catalogue.is_small else NEWS_PER_SCENE
             async with self._listening:
-                more = await self._threads.for_lists(self._hear_some, catalogue, NEWS_AT_A_TIME)
+                more = await self._threads.for_lists(self._hear_some, catalogue, seconds)
             self._listen_at = began + min((time.monotonic() - began) / NEWS_SHARE, LONGEST_REST)
 
     def _hear_some(self, catalogue: Catalogue, seconds: float) -> bool:
@@ -143,11 +143,13 @@ class Follower:
         return more
 
     def _recommender(self, model: Model) -> Recommender:
-        """With the present items, and used once, so that no request waits for a kernel to be compiled."""
+        """With the present items, and used once, so that no request waits for a table to be worked out."""
         recommender = Recommender(Catalogue.load(self._store, model), self._store)
-        history = History(model.item_ids[:1], [model.scale.high])
-        recommender.recommend_all([Ask(history=history), Ask(history=history, intent=0), Ask()])
-        recommend(model, [Query(similar_to=0)])
+        history, first = History(model.item_ids[:1], [model.scale.high]), model.item_ids[0]
+        asks = [Ask(history=history), Ask(history=history, intent=0), Ask(), Ask(basket=[first])]
+        if recommender.catalogue.shelf.present[0]:
+            asks.append(Ask(similar_to=first))
+        recommender.recommend_all(asks)
         return recommender
 
     def _model_of(self, active: str | None) -> str | None:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, text, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, text
 from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Queries, Session, as_json, now
-from ddcf_core.db.tables import items, state
+from ddcf_core.db.tables import items
 from ddcf_core.records.items import Item, ItemEdit
 from ddcf_core.text.folding import fold
 
@@ -122,10 +122,10 @@ class ItemQueries(Queries):
             stored = stored_items(session, {edit.id for edit in edits})
             edited: dict[str, Item] = {}
             for edit in edits:
-                edited[edit.id] = (edited.get(edit.id) or stored.get(edit.id, absent(edit.id)).item).edited(
-                    edit
-                )
-            olds = ((new, stored.get(new.id, absent(new.id))) for new in edited.values())
+                if edit.id not in stored:
+                    stored[edit.id] = absent(edit.id)
+                edited[edit.id] = edited.get(edit.id, stored[edit.id].item).edited(edit)
+            olds = ((new, stored[new.id]) for new in edited.values())
             changed = [StoredItem(new, old.imported) for new, old in olds if new.differs_from(old.item)]
             put_items(session, changed)
         return len(changed)
@@ -143,7 +143,7 @@ def stored_item(session: Session, item_id: str) -> StoredItem:
 def stored_items(session: Session, ids: Iterable[str]) -> dict[str, StoredItem]:
     """Those of these items that have a row, deleted or not."""
     query = f"SELECT {COLUMNS}, imported, import_number FROM items WHERE id {{in_ids}}"
-    rows = session.run(query, ids=as_json([*ids])).all()
+    rows = session.rows(query, ids=as_json([*ids]))
     return {item.id: StoredItem(item, *row[-2:]) for item, row in zip(_items(rows), rows, strict=True)}
 
 
@@ -153,9 +153,10 @@ def put_items(session: Session, rows: Sequence[StoredItem]) -> None:
         return
     revision = next_catalogue_revision(session)
     values = [
-        item._asdict()
-        | {"categories": as_json(item.categories), "attributes": as_json(item.attributes)}
-        | {
+        {
+            **dict(zip(Item._fields, item, strict=True)),
+            "categories": as_json(item.categories),
+            "attributes": as_json(item.attributes),
             "folded_title": fold(item.title),
             "imported": imported,
             "import_number": number,
@@ -163,7 +164,7 @@ def put_items(session: Session, rows: Sequence[StoredItem]) -> None:
         }
         for item, imported, number in rows
     ]
-    session.connection.execute(session.database.sql(PUT), values)
+    session.driver.cursor().executemany(session.database.compiled(PUT), values)
     publish_catalogue_revision(session, revision)
 
 
@@ -173,7 +174,7 @@ def next_catalogue_revision(session: Session) -> int:
 
 
 def publish_catalogue_revision(session: Session, revision: int) -> None:
-    session.run(update(state).values(catalogue=revision))
+    session.change("UPDATE state SET catalogue = :revision", revision=revision)
 
 
 def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]:
