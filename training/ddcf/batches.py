@@ -57,7 +57,7 @@ class Batcher:
         items: Tensor | slice = slice(None)
         columns, log_inclusion = np.arange(len(self.counts)), np.zeros_like(self.counts)
         if len(self.counts) > FULL_SOFTMAX:
-            in_play = np.flatnonzero(np.bincount(histories.items))
+            in_play = np.flatnonzero(np.bincount(histories.items) > 0)
             columns[in_play] = np.arange(len(in_play))
             expected = (self.counts[in_play] + 0.1) * (len(histories.items) / self.counts.sum())
             items, log_inclusion = self._tensor(in_play), np.log(-np.expm1(-expected))

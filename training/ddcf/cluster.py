@@ -56,7 +56,11 @@ def from_leader(compute: Callable[[], T]) -> T:
 
 def average_gradients(module: nn.Module) -> None:
     if size() > 1:
-        gradients = [weight.grad for weight in module.parameters() if weight.grad is not None]
+        gradients = []
+        for weight in module.parameters():
+            if weight.grad is not None:
+                weight.grad = weight.grad.to_dense()  # Each process has other rows.
+                gradients.append(weight.grad)
         joint = torch.cat([gradient.flatten() for gradient in gradients]) / size()
         distributed.all_reduce(joint)
         for gradient, part in zip(gradients, joint.split([g.numel() for g in gradients]), strict=True):

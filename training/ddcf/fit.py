@@ -135,7 +135,7 @@ class Trainer:
             batches += np.array_split(
                 shared.permutation(users), math.ceil(len(users) / self.schedule.batch_size)
             )
-        networks, losses = self.optimiser.networks, []
+        networks, losses, decay = self.optimiser.networks, [], self.schedule.weight_decay / len(batches)
         for batch in batches:
             share = batch[cluster.rank() :: cluster.size()] if len(batch) >= 2 * cluster.size() else batch
             loss = objective(
@@ -143,8 +143,9 @@ class Trainer:
             )
             loss.backward()
             cluster.average_gradients(networks)
-            self.optimiser.step(self.schedule.weight_decay / len(batches))
+            self.optimiser.step(decay)
             losses.append(loss.detach())
+        self.optimiser.sweep(decay)
         return float(torch.stack(losses).mean())
 
 

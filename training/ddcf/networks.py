@@ -14,6 +14,7 @@ from training.ddcf.seeding import Seeds
 
 INPUT_GAIN = 4.0  # Unit-length inputs are too small to reach the bend of the activation.
 CARRY_GAIN = 8.0  # The carry starts at this, and learns as many times faster.
+MOST_DENSE = 20_000  # items
 
 
 class Gaussian(NamedTuple):
@@ -22,6 +23,13 @@ class Gaussian(NamedTuple):
 
     def sample(self) -> Tensor:
         return self.mean + torch.randn_like(self.mean) * (0.5 * self.log_variance).exp()
+
+
+def rows_in_play(table: Tensor, items: Tensor | slice) -> Tensor:
+    """Of a large table, they get a sparse gradient, so that a step's cost does not follow the catalogue."""
+    if isinstance(items, slice) or len(table) <= MOST_DENSE:
+        return table[items]
+    return functional.embedding(items, table, sparse=True)
 
 
 def weighted_sums(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
@@ -59,7 +67,7 @@ class Encoder(nn.Module):
 
     def forward(self, items: Tensor | slice, ratings: Sparse, inputs: Tensor) -> Gaussian:
         """Encode several views [views, entries] of the same sparse rows into [views, users, outputs]."""
-        return self.from_sums(weighted_sums(self.embeddings[items], ratings, inputs))
+        return self.from_sums(weighted_sums(rows_in_play(self.embeddings, items), ratings, inputs))
 
     def from_sums(self, sums: Tensor) -> Gaussian:
         hidden = functional.silu(INPUT_GAIN * sums + self.hidden_bias)
@@ -81,13 +89,16 @@ class IntentNetwork(nn.Module):
         leaning = torch.tensor(seeds.beta_logits).softmax(dim=1)
         self.encoder.start_from((leaning - 1 / channels).numpy(), 0.5)
 
-    def log_beta(self, items: Tensor | slice) -> Tensor:
-        """[U, K]; each channel is a distribution over all items."""
-        return self.beta_logits[items] - self.beta_logits.logsumexp(dim=0)
+    def log_beta(self, items: Tensor | slice, log_inclusion: Tensor | None = None) -> Tensor:
+        """[U, K]; each channel is a distribution over all items. Of many, those in play stand for all."""
+        logits = rows_in_play(self.beta_logits, items)
+        if log_inclusion is None or len(self.beta_logits) <= MOST_DENSE:
+            return logits - self.beta_logits.logsumexp(dim=0)
+        return logits - (logits - log_inclusion[:, None]).logsumexp(dim=0)
 
     def log_phi(self, items: Tensor | slice, temperature: float) -> Tensor:
         """[U, K] (Equation 7), from the embeddings that the user encoder also reads."""
-        logits: Tensor = self.item_network(INPUT_GAIN * self.encoder.embeddings[items])
+        logits: Tensor = self.item_network(INPUT_GAIN * rows_in_play(self.encoder.embeddings, items))
         return (logits / temperature).log_softmax(dim=1)
 
 
@@ -111,7 +122,7 @@ class PreferenceNetwork(nn.Module):
 
     def vectors(self, items: Tensor | slice) -> Tensor:
         """v [U, d]."""
-        return self.v[items]
+        return rows_in_play(self.v, items)
 
     def forward(self, batch: Batch, vectors: Tensor, inputs: Tensor) -> Gaussian:
         """Equation 9, for views [views, entries] of the shown ratings."""
@@ -137,7 +148,7 @@ class OrderedPreferenceNetwork(PreferenceNetwork):
         self.encoder.start_from(np.eye(config.dimensions, dtype=np.float32), 2.5)
 
     def vectors(self, items: Tensor | slice) -> Tensor:
-        return functional.normalize(self.v[items])
+        return functional.normalize(super().vectors(items))
 
     def forward(self, batch: Batch, vectors: Tensor, inputs: Tensor) -> Gaussian:
         assert batch.latest

@@ -33,7 +33,7 @@ def objective(networks: Networks, batch: Batch, config: Config, stage: Stage) ->
     else:
         log_phi = networks.intent.log_phi(batch.items, temperature)
         phi = log_phi.exp()
-        log_beta = networks.intent.log_beta(batch.items)
+        log_beta = networks.intent.log_beta(batch.items, batch.log_inclusion)
         prior = losses.dirichlet_prior(torch.full_like(log_gamma[0], config.alpha))
         loss += losses.intent_reconstruction(batch.rated, log_gamma, log_beta)
         loss += stage.intent_warmth * config.intent_kl * losses.kl_divergence(posterior, prior)
