@@ -22,9 +22,9 @@ from training.config import Config
 from training.dataset import Dataset, pairs_of
 from training.evaluation.metrics import ndcg_of
 from training.files import Files
+from training.logs import news_of
 from training.pipeline import train_model
 from training.signals.neighbours import ease, gram
-from training.signals.trends import news_of
 
 OTHERS = 200  # Random items that an order's own are ranked among.
 

@@ -14,3 +14,8 @@ TEXT = np.dtypes.StringDType(na_object=None)  # Packed as UTF-8, with no Python 
 def rows_of(table: Floats, rows: Ints) -> Floats:
     """Those rows of a table; zeros for any past its end."""
     return table.take(rows, axis=0, mode="clip") * (rows < len(table))[:, None]
+
+
+def pair_keys(firsts: Ints, seconds: Ints) -> Ints:
+    """One number for each pair, which sorts as the pairs do."""
+    return firsts.astype(np.int64) << 32 | seconds

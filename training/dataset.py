@@ -10,12 +10,14 @@ import scipy.sparse
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.errors import InputError
-from ddcf_core.records.events import GUEST, RATING, Log
+from ddcf_core.records.clock import Clock
+from ddcf_core.records.events import Log
 from ddcf_core.records.histories import Histories
 from ddcf_core.records.interests import Interests, Kind, interests_of, summed
 from ddcf_core.records.items import Item
 from ddcf_core.records.scale import Scale
 from ddcf_core.text.sentences import TextModel
+from training.logs import clock_of, rated, without_guests
 
 LARGE_CATALOGUE = 50_000  # Past this, items with a single rating stay outside the model.
 VALIDATION_USERS = 3000
@@ -38,7 +40,7 @@ class Dataset:
     @classmethod
     def of(cls, log: Log, kinds: Mapping[str, Kind] | None = None, catalogue: Sequence[Item] = ()) -> Self:
         """Kinds that are not given count alike."""
-        stars = log.amounts[log.kind == 0] if RATING in log.kinds else log.amounts[:0]
+        stars = log.amounts[rated(log)]
         scale = Scale.of(stars) if len(stars) else Scale(1, 1, 1)
         interests = pairs_of(log, scale, kinds or {})
         taken = interests.items[interests.strengths > 0]
@@ -63,6 +65,10 @@ class Dataset:
         histories = interests.histories(len(log.user_ids), size)
         placed = replace(log, item_ids=ids, items=positions[log.items])
         return cls(log.user_ids, ids[:size], ids[size:], scale, kinds or {}, histories, placed, described)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return clock_of(self.log)
 
     @cached_property
     def like_strength(self) -> float:
@@ -105,8 +111,7 @@ class Dataset:
 
 def pairs_of(log: Log, scale: Scale, kinds: Mapping[str, Kind], learned_until: float = np.inf) -> Interests:
     """The interests of all but the guests."""
-    own = log.take(log.users != GUEST) if GUEST in log.users else log
-    return interests_of(summed(own), scale, kinds, learned_until)
+    return interests_of(summed(without_guests(log)), scale, kinds, learned_until)
 
 
 def shuffled(histories: Histories, by_time: bool, rng: np.random.Generator) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Floats, Mask, pair_keys
 from ddcf_core.artifact import non_finite
 from ddcf_core.db import Store
 from ddcf_core.model.tables import Model
@@ -74,10 +74,9 @@ def _arrivals(active: Model, log: Log, store: Store) -> Iterator[tuple[str, str,
     """Each large part of the log that is new to the active model: a name, a remedy, and some rows."""
     least = LEAST_ARRIVAL * len(log)
     for record, pairs in store.import_samples(active.manifest.news, least):
-        keys = [
-            bisect_left(log.user_ids, user) << 32 | bisect_left(log.item_ids, item) for user, item in pairs
-        ]
-        rows = np.isin(log.users.astype(np.int64) << 32 | log.items, keys)
+        users = np.array([bisect_left(log.user_ids, user) for user, _ in pairs], int)
+        items = np.array([bisect_left(log.item_ids, item) for _, item in pairs], int)
+        rows = np.isin(pair_keys(log.users, log.items), pair_keys(users, items))
         yield f"the import of {record}", "`ddcf undo-import` takes back the last import", rows
     if np.count_nonzero(rows := log.firsts > seen_until(active)) >= least:
         yield "what came after the active model", "check what is being sent", rows

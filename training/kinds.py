@@ -8,11 +8,12 @@ import numpy as np
 import scipy.optimize
 import scipy.sparse
 
-from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
+from ddcf_core.records.events import NO_INTEREST, RATING, Log
 from ddcf_core.records.interests import LEAST_EVIDENCE, Kind, summed
 from ddcf_core.records.items import Item
 from training.config import Config
 from training.dataset import Dataset
+from training.logs import without_guests
 from training.signals import neighbours
 
 MOST_KINDS = 16  # The rarer ones count as an unknown kind does.
@@ -31,7 +32,7 @@ def weighed(log: Log, config: Config, catalogue: Sequence[Item] = ()) -> Dataset
 
 def learn(dataset: Dataset, seed: int) -> dict[str, Kind] | None:
     """Regress some held-out items on the EASE scores that each kind, and its quantities, give alone."""
-    log, held = summed(dataset.log.take(dataset.log.users != GUEST)), dataset.hold_out(False, seed)
+    log, held = summed(without_guests(dataset.log)), dataset.hold_out(False, seed)
     train, wanted = dataset.histories.where(~held), dataset.histories.where(held).likes
     users, size = np.flatnonzero(wanted.lengths), min(len(dataset.item_ids), MOST_ITEMS)
     counts = np.bincount(log.kind, minlength=len(log.kinds))

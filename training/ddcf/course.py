@@ -20,7 +20,6 @@ from training.ddcf.fit import Epoch, Trainer
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
 from training.evaluation.holdout import Holdout
-from training.signals.trends import clock_of
 
 LEAST_TO_STOP_EARLY = 30  # users; with fewer, validation is noise
 WATCHED_USERS = 1200  # scored after every epoch
@@ -84,7 +83,7 @@ def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
         latest_half_life=LATEST_HALF_LIFE,
         intent_floor=dataset.like_strength if config.intents_from_likes else 0,
         kinds=dict(dataset.kinds),
-        clock=clock_of(dataset.log),
+        clock=dataset.clock,
     )
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     lineage = Lineage(keys=matching.new_keys(channels))

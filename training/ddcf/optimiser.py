@@ -71,7 +71,9 @@ class Optimiser:
         squares = second.index_select(0, rows).addcmul_(values, values, value=1 - MEMORY)
         second.index_copy_(0, rows, squares)
         spread = squares.div_(1 - MEMORY**steps).sqrt_().add_(EPSILON)
-        weight.index_copy_(0, rows, weight.index_select(0, rows).addcdiv_(values, spread, value=-self.learning_rate))
+        weight.index_copy_(
+            0, rows, weight.index_select(0, rows).addcdiv_(values, spread, value=-self.learning_rate)
+        )
 
     @torch.no_grad()
     def sweep(self, decay: float) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints, Mask, pair_keys
 from ddcf_core.records.histories import Histories
 
 DISCOUNTS: list[float] = (1 / np.log2(np.arange(10) + 2)).tolist()
@@ -19,8 +19,7 @@ def padded(lists: Iterable[Sequence[int] | Ints], length: int = 10) -> Ints:
 
 def hits(lists: Ints, wanted: Histories) -> Mask:
     """Whether each listed item [users, places] is one that its user wants."""
-    pairs = wanted.users.astype(np.int64) << 32 | wanted.items
-    return np.isin(np.arange(len(lists))[:, None] << 32 | lists, pairs)
+    return np.isin(pair_keys(np.arange(len(lists))[:, None], lists), pair_keys(wanted.users, wanted.items))
 
 
 def ranking_metrics(lists: Ints, wanted: Histories, cutoffs: Sequence[int] = (5, 10)) -> dict[str, float]:

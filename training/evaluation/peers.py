@@ -7,8 +7,8 @@ from ddcf_core.model.tables import Model
 from ddcf_core.signals.base import Marks
 from ddcf_core.signals.trends import HALF_LIVES, Trends
 from training.evaluation.replay import Replay, Visit
+from training.logs import marks_of
 from training.signals import neighbours
-from training.signals.trends import news_of
 
 MOST_ITEMS = 5000  # EASE takes cubic time.
 RIDGES = (100, 500)
@@ -24,7 +24,7 @@ class Peers:
         gram = neighbours.gram(taken, MOST_ITEMS)
         self._links = [neighbours.ease(gram.copy(), ridge) for ridge in RIDGES]
         self._model, self._clock = model, clock
-        self._trends = Trends.empty(model.size).heard(model, _raw(news_of(dataset.log)[1]), clock, clock)
+        self._trends = Trends.empty(model.size).heard(model, _raw(marks_of(dataset.log)), clock, clock)
 
     def hear(self, visit: Visit) -> None:
         """Must be told of every visit."""

@@ -6,17 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints, Mask, pair_keys
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, profiles_with_contacts
 from ddcf_core.records.clock import DAY
-from ddcf_core.records.events import GUEST, NO_INTEREST, Log
+from ddcf_core.records.events import GUEST, Log
 from ddcf_core.records.histories import Histories, Verdict, entries_of, starts_of
 from ddcf_core.records.interests import Bond, Contacts, Interests
 from ddcf_core.signals.base import Marks
 from training.dataset import Dataset, pairs_of
-from training.signals.trends import clock_of, news_of
+from training.logs import interested, news_of, without_guests
 
 NEWEST_SHARE = 0.1
 LEAST_VISITS = 40  # at distinct times; with fewer, the log has no clock worth the name
@@ -40,20 +40,16 @@ class Visit(NamedTuple):
 
 def cut_of(log: Log) -> float | None:
     """Where the newest tenth begins, at a midnight if one is near. None where times say too little."""
-    own = log.take(
-        (log.users != GUEST) & np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[log.kind]
-    )
-    if not len(own):
+    own = (log.users != GUEST) & interested(log)
+    users, times = log.users[own], log.lasts[own]
+    if not len(times):
         return None
-    moment = max(float(np.quantile(own.lasts, 1 - NEWEST_SHARE, method="higher")), log.since)
+    moment = max(float(np.quantile(times, 1 - NEWEST_SHARE, method="higher")), log.since)
     for cut in (max(moment // DAY * DAY, log.since), moment):
-        later = np.flatnonzero(own.lasts >= cut)
-        if len(later) <= 2 * NEWEST_SHARE * len(own):
-            return (
-                cut
-                if len(np.unique(visits_of(own.users[later], own.lasts[later])[1])) >= LEAST_VISITS
-                else None
-            )
+        later = np.flatnonzero(times >= cut)
+        if len(later) <= 2 * NEWEST_SHARE * len(times):
+            _, starts, _ = visits_of(users[later], times[later])
+            return cut if len(np.unique(starts)) >= LEAST_VISITS else None
     return None
 
 
@@ -73,12 +69,9 @@ class Replay:
     @classmethod
     def of(cls, log: Log, cut: float, dataset: Dataset) -> Self:
         log, size = dataset.placed(log), len(dataset.log.item_ids)
-        told, news = news_of(log)
-        first = told.searchsorted(cut)
-        log = log.take(log.users != GUEST)
-        later = log.take(log.lasts >= cut)
-        taking = np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[later.kind]
-        later = later.take(taking)
+        told, news = news_of(log, cut)
+        log = without_guests(log)
+        later = log.take((log.lasts >= cut) & interested(log))
         users, starts, visit_of = visits_of(later.users, later.lasts)
 
         bounds = starts_of(np.bincount(log.users))
@@ -95,7 +88,7 @@ class Replay:
         visits = np.repeat(np.arange(len(chosen), dtype=np.int32), np.diff(joined))
         earlier = log.lasts[entries] < starts[chosen][visits]
         past = replace(log.take(entries[earlier]), users=visits[earlier])
-        before = pairs_of(past, dataset.scale, dataset.kinds, clock_of(dataset.log).now)
+        before = pairs_of(past, dataset.scale, dataset.kinds, dataset.clock.now)
         taken = pairs_of(replace(later, users=numbers[visit_of]), dataset.scale, dataset.kinds)
         bonds = Contacts(*before.contacts).bonds
         taken = taken.take(
@@ -103,9 +96,7 @@ class Replay:
         )
         wanted = taken.histories(len(chosen), size)
         again = _among(wanted, before.take(bonds != Bond.SHOWN))
-        return cls(
-            dataset, starts[chosen], past, before, wanted, again, told[first:], news.take(slice(first, None))
-        )
+        return cls(dataset, starts[chosen], past, before, wanted, again, told, news)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -134,12 +125,11 @@ class Replay:
 
 def visits_of(users: Ints, times: Floats) -> tuple[Ints, Floats, Ints]:
     """Each visit's user and start, and the visit of each row."""
-    keys, visit_of = np.unique(users.astype(np.int64) << 32 | (times // DAY).astype(int), return_inverse=True)
+    keys, visit_of = np.unique(pair_keys(users, (times // DAY).astype(int)), return_inverse=True)
     starts = np.full(len(keys), np.inf)
     np.minimum.at(starts, visit_of, times)
     return keys >> 32, starts, visit_of
 
 
 def _among(pairs: Interests | Histories, others: Interests) -> Mask:
-    keys, among = (each.users.astype(np.int64) << 32 | each.items for each in (pairs, others))
-    return np.isin(keys, among)
+    return np.isin(pair_keys(pairs.users, pairs.items), pair_keys(others.users, others.items))

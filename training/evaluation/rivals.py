@@ -11,11 +11,11 @@ from ddcf_core.model.tables import Model
 from ddcf_core.profiles import fold_in
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Ask, Recommender
-from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Activity, Log, News
+from ddcf_core.records.events import GUEST, Activity, Log, News
 from ddcf_core.records.items import Item
 from training.evaluation.metrics import ndcg_of
 from training.evaluation.replay import visits_of
-from training.signals.trends import news_of
+from training.logs import interested, news_of, rated
 
 MOST_VISITS = 1000
 MOST_USERS, PAIRS_OF_EACH = 600, 5
@@ -45,7 +45,7 @@ def duel(log: Log, items: Sequence[Item], trial: Model, active: Model) -> Floats
     if not visits:
         return np.zeros((2, 0))
     items = [item._replace(hidden=item.id in unfair) for item in items]
-    told, marks = news_of(log)
+    told, marks = news_of(log, min(seen_until(trial), seen_until(active)))
     gains = np.zeros((2, len(visits)))
     for row, model in enumerate((trial, active)):
         recommender = Recommender(catalogue := Catalogue(model))
@@ -116,12 +116,9 @@ def _visits_after(log: Log, horizon: float, model: Model, unwanted: Container[st
 
 def _liked(log: Log, model: Model) -> Mask:
     """The rows in which a known user shows interest."""
-    interest = np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[log.kind]
-    return np.asarray(interest & (log.users != GUEST) & (~_rated(log) | (log.amounts >= model.scale.like)))
-
-
-def _rated(log: Log) -> Mask:
-    return np.array([kind == RATING for kind in log.kinds], bool)[log.kind]
+    return np.asarray(
+        interested(log) & (log.users != GUEST) & (~rated(log) | (log.amounts >= model.scale.like))
+    )
 
 
 def _rows_of(log: Log, user: int) -> Ints:
@@ -130,8 +127,8 @@ def _rows_of(log: Log, user: int) -> Ints:
 
 def _history(log: Log, rows: Ints) -> History:
     own = log.take(rows)
-    rated, done = own.take(_rated(own)), own.take(~_rated(own))
-    rated_ids, done_ids = ([log.item_ids[at] for at in part.items.tolist()] for part in (rated, done))
+    stars, done = own.take(rated(own)), own.take(~rated(own))
+    rated_ids, done_ids = ([log.item_ids[at] for at in part.items.tolist()] for part in (stars, done))
     columns = (column.tolist() for column in (done.days, done.amounts, done.firsts, done.lasts))
     activity = Activity(done_ids, [log.kinds[at] for at in done.kind.tolist()], *columns)
-    return History(rated_ids, rated.amounts.tolist(), rated.lasts.tolist(), None, activity)
+    return History(rated_ids, stars.amounts.tolist(), stars.lasts.tolist(), None, activity)

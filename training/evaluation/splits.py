@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from ddcf_core.arrays import Ints, Mask
+from ddcf_core.arrays import Ints, Mask, pair_keys
 from ddcf_core.errors import InputError
 from ddcf_core.model.tables import Model
-from ddcf_core.records.events import GUEST, Log
+from ddcf_core.records.events import Log
 from ddcf_core.records.histories import Histories
 from ddcf_core.records.scale import Scale
 from training.config import Config
@@ -16,6 +16,7 @@ from training.dataset import NEXT_RATINGS, Dataset, pairs_of, places
 from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import ranking_metrics
 from training.kinds import weighed
+from training.logs import without_guests
 from training.pipeline import learn
 
 FEWEST_RATINGS = 11
@@ -35,7 +36,7 @@ class Split:
     @classmethod
     def of(cls, log: Log, by_time: bool, seed: int, config: Config | None = None) -> Self:
         """All of a user's events of an item go to the same side. `config` says how kinds are weighed."""
-        log = log.take(log.users != GUEST)
+        log = without_guests(log)
         if not by_time:  # A random split has no future.
             log = replace(log, firsts=np.zeros(len(log)), lasts=np.zeros(len(log)))
         pairs = pairs_of(log, Scale(1, 1, 1), {})
@@ -52,8 +53,8 @@ class Split:
             return np.asarray(places(histories, by_time, rng) < quota)
 
         def part(chosen: Mask) -> Log:
-            keys = rows.users[chosen].astype(np.int64) << 32 | rows.items[chosen]
-            return log.take(np.isin(log.users.astype(np.int64) << 32 | log.items, keys))
+            keys = pair_keys(rows.users[chosen], rows.items[chosen])
+            return log.take(np.isin(pair_keys(log.users, log.items), keys))
 
         rows = pairs.histories(len(log.user_ids), len(log.item_ids))
         if by_time and not rows.ago.any():

@@ -6,8 +6,9 @@ from scipy.sparse import csr_array
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Together
 from ddcf_core.records.clock import DAY
-from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
+from ddcf_core.records.events import Log
 from training.dataset import Dataset
+from training.logs import interested, rated, without_guests
 from training.signals.neighbours import BLOCK, ease, gram
 
 ENOUGH_LINES = 2000  # of orders, for visits not to be needed
@@ -68,10 +69,7 @@ def learn(dataset: Dataset) -> Together | None:
 def baskets_of(dataset: Dataset) -> csr_array:
     """Ones [baskets, items], oldest first. Each has at least two items."""
     log = dataset.log
-    wanted = np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[log.kind]
-    if RATING in log.kinds:
-        wanted &= (log.kind > 0) | ~dataset.scale.is_low(log.amounts)
-    rows = np.flatnonzero(wanted)
+    rows = np.flatnonzero(interested(log) & ~(rated(log) & dataset.scale.is_low(log.amounts)))
     if len(rows) > MOST_LINES:
         rows = rows[np.argpartition(log.lasts[rows], -MOST_LINES)[-MOST_LINES:]]
     log = log.take(np.random.default_rng(0).permutation(rows))  # So that a basket is cut up at random.
@@ -84,7 +82,7 @@ def baskets_of(dataset: Dataset) -> csr_array:
     orders = _matrix(lines.take(order), begins, LARGEST_ORDER)
     if orders.nnz >= ENOUGH_LINES or not dataset.ordered:
         return orders
-    own = log.take(log.users != GUEST)
+    own = without_guests(log)
     own = own.take(np.lexsort((own.lasts, own.users)))
     begins = (np.diff(own.users, prepend=-1) != 0) | (np.diff(own.lasts, prepend=0) > PAUSE)
     visits = _matrix(own, begins, LARGEST_VISIT)
