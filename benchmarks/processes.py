@@ -15,9 +15,10 @@ DDCF = [sys.executable, "-m", "app"]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # at the peak
+    busy: float  # seconds of CPU
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.1f} s ({self.busy:.0f} s of CPU), {self.megabytes:,.0f} MB"
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -30,7 +31,7 @@ def cost(home: Path, *command: str | Path, may_fail: bool = False) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status and not may_fail:
         sys.exit(f"{command} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def apart(function: Callable[..., None], *arguments: object) -> None:

@@ -76,6 +76,8 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     text: bool = True
     text_model: str | None = None  # a name on the hub, a folder or "none"; by default the previous model's
 
+    quick_share: Share = 0.05  # The networks learn again once this share of the data is new.
+
     # Optimisation
     intent_epochs: int | None = Field(default=None, ge=0)
     epochs: int = Field(default=60, ge=1)  # at most
@@ -151,6 +153,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "live": False,
         "replay": False,
         "text": False,
+        "quick_share": 0.0,
         "epochs": 200,
         "warmup_epochs": 10,
         "patience": 25,

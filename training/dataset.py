@@ -17,7 +17,7 @@ from ddcf_core.records.interests import Interests, Kind, interests_of, summed
 from ddcf_core.records.items import Item
 from ddcf_core.records.scale import Scale
 from ddcf_core.text.sentences import TextModel
-from training.logs import clock_of, rated, without_guests
+from training.logs import clock_of, scale_of, without_guests
 
 LARGE_CATALOGUE = 50_000  # Past this, items with a single rating stay outside the model.
 VALIDATION_USERS = 3000
@@ -33,6 +33,7 @@ class Dataset:
     scale: Scale
     kinds: Mapping[str, Kind]
     histories: Histories
+    ordered: bool  # whether times tell earlier from later ratings for a good part of the users
     log: Log  # with positions for items
     catalogue: Mapping[str, Item]
     text_model: TextModel | None = None
@@ -40,8 +41,7 @@ class Dataset:
     @classmethod
     def of(cls, log: Log, kinds: Mapping[str, Kind] | None = None, catalogue: Sequence[Item] = ()) -> Self:
         """Kinds that are not given count alike."""
-        stars = log.amounts[rated(log)]
-        scale = Scale.of(stars) if len(stars) else Scale(1, 1, 1)
+        scale = scale_of(log)
         interests = pairs_of(log, scale, kinds or {})
         taken = interests.items[interests.strengths > 0]
         if not len(taken):
@@ -64,7 +64,10 @@ class Dataset:
         ids = [log.item_ids[item] for item in order.tolist()] + untouched
         histories = interests.histories(len(log.user_ids), size)
         placed = replace(log, item_ids=ids, items=positions[log.items])
-        return cls(log.user_ids, ids[:size], ids[size:], scale, kinds or {}, histories, placed, described)
+        timed = np.count_nonzero(np.bincount(histories.users[histories.ago > 0]))
+        ordered = bool(timed > 0.5 * np.count_nonzero(histories.lengths > 1))
+        ids_in_use = log.user_ids, ids[:size], ids[size:]
+        return cls(*ids_in_use, scale, kinds or {}, histories, ordered, placed, described)
 
     @cached_property
     def clock(self) -> Clock:
@@ -77,12 +80,6 @@ class Dataset:
     @cached_property
     def mean_strength(self) -> float:
         return float(self.histories.strengths.mean(dtype=np.float64))
-
-    @cached_property
-    def ordered(self) -> bool:
-        """Whether times tell earlier from later ratings for a good part of the users."""
-        timed = np.bincount(self.histories.users[self.histories.ago > 0], minlength=len(self.user_ids))
-        return bool(np.count_nonzero(timed) > 0.5 * np.count_nonzero(self.histories.lengths > 1))
 
     def counts(self, histories: Histories) -> Floats:
         return np.bincount(histories.items, minlength=len(self.item_ids)).astype(np.float32)

@@ -18,7 +18,8 @@ from training.config import Config
 from training.ddcf import cluster
 from training.evaluation.report import report
 from training.gate import ruling
-from training.pipeline import train_model
+from training.ledger import LEAST_ROWS, Ledger
+from training.pipeline import refresh_model, train_model
 
 
 def run(store: Store, models: Path, config: Config, fresh: bool = False, every: float | None = None) -> Run:
@@ -55,8 +56,15 @@ def _train(
     store: Store, models: Path, config: Config, previous: Model | None, fresh: bool
 ) -> tuple[Outcome, str]:
     log, items, trials = store.load_log(), store.items()[1], list[Model]()
-    inputs = cluster.from_leader(lambda: (log, config, previous, fresh, items))
-    model = train_model(*inputs, models.parent / "checkpoint.pt", trials.append)
+    ledger, path = Ledger.of(log, config), models.parent / "ledger.npz"
+    if previous and not fresh and (quick := _quick(ledger, path, previous, config)):
+        model, taught = refresh_model(log, config, previous, quick.taught, items)
+        ledger = quick
+    else:
+        inputs = cluster.from_leader(lambda: (log, config, previous, fresh, items))
+        model = train_model(*inputs, models.parent / "checkpoint.pt", trials.append)
+        taught = model.tables.counts
+    ledger._replace(model=model.id, taught=taught).save(path)
     objection, comparison = ruling(model, next(iter(trials), None), previous, log, items, store)
     if comparison:
         model = model.described(metrics=model.manifest.metrics | {"gate": comparison})
@@ -73,6 +81,17 @@ def _train(
     if objection:
         return "held back", f"{detail} To serve it all the same, run `ddcf models activate {model.id}`."
     return "stored", detail
+
+
+def _quick(ledger: Ledger, earlier: Path, active: Model, config: Config) -> Ledger | None:
+    """The ledger of a quick training, if one will do."""
+    if not config.quick_share or len(ledger.rows) < LEAST_ROWS or cluster.size() > 1:
+        return None
+    quick = ledger.after(Ledger.load(earlier), active, config)
+    if isinstance(quick, Ledger):
+        return quick
+    tqdm.write(f"This is a full training, as {quick}")
+    return None
 
 
 def assist() -> None:

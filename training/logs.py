@@ -7,6 +7,7 @@ import numpy as np
 from ddcf_core.arrays import Floats, Mask, pair_keys
 from ddcf_core.records.clock import Clock
 from ddcf_core.records.events import GUEST, NO_INTEREST, RATING, Log
+from ddcf_core.records.scale import Scale
 from ddcf_core.signals.base import Marks
 
 
@@ -20,6 +21,11 @@ def rated(log: Log) -> Mask:
 
 def without_guests(log: Log) -> Log:
     return log.take(log.users != GUEST) if GUEST in log.users else log
+
+
+def scale_of(log: Log) -> Scale:
+    stars = log.amounts[rated(log)]
+    return Scale.of(stars) if len(stars) else Scale(1, 1, 1)
 
 
 def clock_of(log: Log) -> Clock:

@@ -47,6 +47,7 @@ device_option = click.option(
 @seed_option
 @config_option
 @device_option
+@click.option("--full", is_flag=True, help="Train the networks again, however little is new.")
 @click.option("--fresh", is_flag=True, help="Start over: intents do not keep their numbers.")
 @click.option(
     "--text-model",
@@ -67,6 +68,7 @@ def train(
     preset: str,
     seed: int | None,
     config: Path | None,
+    full: bool,
     fresh: bool,
     text_model: str | None,
     every: float | None,
@@ -75,7 +77,7 @@ def train(
     """Import any files, train on the database, and activate the model if it is good enough."""
     from training.config import Config
 
-    chosen = Config.of(preset, config, seed=seed, text_model=text_model)
+    chosen = Config.of(preset, config, seed=seed, text_model=text_model, quick_share=0 if full else None)
     settings = Settings.from_environment()
     if every and (fresh or "WORLD_SIZE" in os.environ):
         raise click.UsageError("--every goes with neither --fresh nor torchrun. Run those once, by hand.")

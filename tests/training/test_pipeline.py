@@ -13,7 +13,7 @@ from ddcf_core.strategies import recommend
 from tests.support.models import QUICK, as_log, history_of, planted, series, table, train_model, undated
 from training import dataset, sample
 from training.config import Config
-from training.ddcf import batches, checkpoint
+from training.ddcf import batches, checkpoint, networks
 from training.ddcf.fit import Trainer
 from training.signals import neighbours
 
@@ -171,10 +171,12 @@ def test_the_networks_alone_tell_what_comes_next_from_what_came_before():
     assert np.isin(steps, [8, 9]).mean() > 0.9
 
 
-def test_the_shortcuts_for_large_catalogues_keep_the_intents(monkeypatch):
+@pytest.mark.parametrize("most_dense", [networks.MOST_DENSE, 10])
+def test_the_shortcuts_for_large_catalogues_keep_the_intents(most_dense, monkeypatch):
+    truth, full = planted()
+    monkeypatch.setattr(networks, "MOST_DENSE", most_dense)
     monkeypatch.setattr(batches, "FULL_SOFTMAX", 10)
     monkeypatch.setattr(neighbours, "MOST_SOLVED", 200)
-    truth, full = planted()
     model = train_model(truth.ratings, Config(batch_size=16, **QUICK))
     assert purity(model, truth) > 0.95
     sampled, exact = (m.manifest.metrics["validation"]["ndcg@10"]["ddcf"] for m in (model, full))

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,6 @@ def take_course(
 
 
 def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
-    now = datetime.now(UTC)
     scoring = Scoring(
         scale=dataset.scale,
         mean_strength=dataset.mean_strength,
@@ -85,16 +84,14 @@ def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
         kinds=dict(dataset.kinds),
         clock=dataset.clock,
     )
-    name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     lineage = Lineage(keys=matching.new_keys(channels))
-    return Manifest(
-        id=name,
-        created_at=now,
-        scoring=scoring,
-        lineage=lineage,
-        settings=config.model_dump(),
-        news=dataset.log.news,
-    )
+    return Manifest(scoring=scoring, lineage=lineage, settings=config.model_dump(), **birth(dataset))
+
+
+def birth(dataset: Dataset) -> dict[str, Any]:
+    """The fields of a manifest that tell one model from another."""
+    now = datetime.now(UTC)
+    return {"id": f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", "created_at": now, "news": dataset.log.news}
 
 
 def _run_id(dataset: Dataset, config: Config, parent: Model | None) -> str:

@@ -43,14 +43,14 @@ def export(
 
 def with_likeness(model: Model, vectors: Floats) -> Model:
     """√φ gives the Bhattacharyya similarity, and the vectors' cosine tells items of one channel apart."""
-    tables, direction = (
-        model.tables,
-        functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0))).numpy(),
-    )
-    trust = tables.counts / (tables.counts + SHRINKAGE)
-    return model.with_tables(
-        likeness=np.hstack([np.sqrt(tables.phi / 3), direction * (2 / 3) ** 0.5]) * trust[:, None]
-    )
+    direction = functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0))).numpy()
+    likeness = np.hstack([np.sqrt(model.tables.phi / 3), direction * (2 / 3) ** 0.5])
+    return model.with_tables(likeness=likeness * trust_in(model.tables.counts)[:, None])
+
+
+def trust_in(counts: Floats) -> Floats:
+    """The length of each item's likeness."""
+    return counts / (counts + SHRINKAGE)
 
 
 def with_gamma(model: Model, histories: Histories) -> Model:

@@ -26,9 +26,14 @@ def new_keys(channels: int) -> list[str]:
     return [secrets.token_hex(6) for _ in range(channels)]
 
 
+def rows_in(previous: Model, dataset: Dataset) -> Ints:
+    """The previous rows of today's items; −1 for new ones."""
+    return np.array([previous.item_index.get(item, -1) for item in dataset.item_ids])
+
+
 def phi_in(previous: Model, dataset: Dataset) -> Floats:
     """The previous φ of today's items; zero for new ones."""
-    rows = np.array([previous.item_index.get(item, -1) for item in dataset.item_ids])
+    rows = rows_in(previous, dataset)
     return np.asarray(previous.tables.phi[rows] * (rows >= 0)[:, None])
 
 

@@ -17,6 +17,12 @@ def report(model: Model) -> str:
         f"  {len(model.user_ids):,} users, {len(model.item_ids):,} items, {metrics['ratings']:,} {counted}",
         f"  {metrics['channels_in_use']:.1f} of {model.channels} intent channels in use",
     ]
+    if quick := metrics.get("quick"):
+        lines.append(
+            f"  a quick training: it keeps the networks, blends and intents of {quick['since']}, "
+            f"and places {quick['placed']:,} items that are new to them"
+        )
+        return "\n".join(lines)
     if scoring.kinds:
         lines.append("  what each kind of event says of a user's taste, where 1 is the most:")
     for name, kind in sorted(scoring.kinds.items(), key=lambda pair: -pair[1].weight):
