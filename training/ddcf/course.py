@@ -56,7 +56,7 @@ def take_course(
         return with_likeness(model, seeds.embeddings if config.half_life else model.tables.v)
 
     def validate(networks: Networks) -> float:
-        return watched.ndcg(watched.lists(exported(networks, train)))
+        return watched.ndcg(watched.lists(export(networks, config.temperature, manifest, dataset, train)))
 
     inherited = matching.phi_in(parent, dataset) if parent else None
     rng = np.random.default_rng(config.seed)
@@ -69,7 +69,8 @@ def take_course(
         validate if len(watched) >= LEAST_TO_STOP_EARLY else None,
         Checkpoint(checkpoint, _run_id(dataset, config, parent)),
     )
-    return Course(exported(fitted.validated, train), exported(fitted.final, everything), fitted.curve)
+    validated = exported(fitted.validated, train)
+    return Course(validated, exported(fitted.final, everything) if last_pass else validated, fitted.curve)
 
 
 def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:

@@ -110,10 +110,12 @@ class Trainer:
             self.optimiser.restart_from(self.best)
         # Even frozen intents get one more epoch, to learn from the validation ratings.
         frozen = self.config.freeze_intents and (name == "preferences" or (name == "final" and done))
-        phi = self.optimiser.networks.intent.log_phi(slice(None), self.config.temperature).detach().exp()
+        intent = self.optimiser.networks.intent
+        with torch.no_grad():
+            phi = intent.log_phi(slice(None), self.config.temperature).exp() if frozen else None
         stage = Stage(
             preferences=name != "intents",
-            frozen_phi=phi if frozen else None,
+            frozen_phi=phi,
             intent_warmth=warmth if name == "intents" else 1,
             preference_warmth=warmth if name == "preferences" else 1,
         )

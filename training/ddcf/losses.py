@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.ddcf.batches import Sparse
+from training.ddcf.gradients import cross_entropy
 from training.ddcf.networks import Gaussian
 
 
@@ -47,7 +48,7 @@ def preference_reconstruction(logits: Tensor, targets: Sparse, left_out: Sparse 
     if left_out is not None:
         # Such an entry's softmax is zero, and so is its gradient: autograd need not know of the change.
         logits.data[left_out.rows, left_out.columns] = -1e4
-    return -(targets.values * logits.log_softmax(dim=1)[targets.rows, targets.columns]).sum()
+    return cross_entropy(logits, targets)
 
 
 def contrastive_loss(whole: Tensor, augmented: Tensor, temperature: float) -> Tensor:

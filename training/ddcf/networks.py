@@ -10,6 +10,7 @@ from torch.nn import functional
 from ddcf_core.arrays import Floats
 from training.config import Config
 from training.ddcf.batches import Batch, Sparse
+from training.ddcf.gradients import weighted_sums
 from training.ddcf.seeding import Seeds
 
 INPUT_GAIN = 4.0  # Unit-length inputs are too small to reach the bend of the activation.
@@ -30,20 +31,6 @@ def rows_in_play(table: Tensor, items: Tensor | slice) -> Tensor:
     if isinstance(items, slice) or len(table) <= MOST_DENSE:
         return table[items]
     return functional.embedding(items, table, sparse=True)
-
-
-def weighted_sums(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
-    """The product [views, users, width] of views [views, entries] of sparse rows and a dense table."""
-    views, entries = inputs.shape
-    starts = ratings.starts[:-1] + entries * torch.arange(views, device=inputs.device)[:, None]
-    sums = functional.embedding_bag(
-        ratings.columns.repeat(views),
-        table,
-        starts.flatten(),
-        mode="sum",
-        per_sample_weights=inputs.flatten(),
-    )
-    return sums.view(views, -1, table.shape[1])
 
 
 class Encoder(nn.Module):
@@ -171,6 +158,8 @@ class Networks(nn.Module):
 
 def tailor(ratings: Sparse, phi: Tensor, channels: Tensor, context: float) -> Tensor:
     """R_il [L, entries] for each user's channels [users, L], mixed with a share of the whole history."""
-    own = phi.flatten()[ratings.columns * phi.shape[1] + channels.T[:, ratings.rows]] * ratings.values
-    squares = own.new_zeros(channels.T.shape).index_add(1, ratings.rows, own.square())
-    return (1 - context) * own * squares.clamp(min=1e-24).rsqrt()[:, ratings.rows] + context * ratings.values
+    rows = ratings.rows.expand(channels.shape[1], -1)  # Gathering is several times quicker than indexing.
+    cells = ratings.columns * phi.shape[1] + channels.T.gather(1, rows)
+    own = phi.flatten().gather(0, cells.flatten()).view_as(cells) * ratings.values
+    squares = own.new_zeros(channels.T.shape).scatter_add(1, rows, own.square())
+    return own * ((1 - context) * squares.clamp(min=1e-24).rsqrt()).gather(1, rows) + context * ratings.values

@@ -1,4 +1,4 @@
-"""AdamW with a moving average of the weights."""
+"""AdamW with a moving average of the weights. A sparse gradient moves only its own rows."""
 
 import copy
 from collections import Counter

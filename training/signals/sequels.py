@@ -2,8 +2,11 @@
 
 from itertools import pairwise
 
+import numba
 import numpy as np
 
+from ddcf_core.arrays import Floats, Ints
+from ddcf_core.lists.ranking import best
 from ddcf_core.records.histories import starts_of
 from ddcf_core.signals.links import Sequels
 from training.dataset import shuffled
@@ -27,15 +30,29 @@ def learn(lesson: Lesson) -> Sequels | None:
     timed = np.bincount(moments)[moments] <= WINDOW
     by_item = np.flatnonzero(timed)[np.argsort(items[timed], kind="stable")]
     bounds = starts_of(np.bincount(items[timed], minlength=size))
-    gaps = np.arange(1, WINDOW + 1)
+    totals, fading = np.zeros(size), 0.5 ** (np.arange(WINDOW + 1) / HALF_LIFE)
     targets, weights = [], []
     for item, (first, last) in enumerate(pairwise(bounds.tolist())):
-        later = by_item[first:last, None] - gaps
-        same_user = later >= histories.starts[users[by_item[first:last]], None]
-        evidence = (strengths[later.clip(0)] * 0.5 ** (gaps / HALF_LIFE))[same_user]
-        followers, slots = np.unique(items[later[same_user]], return_inverse=True)
-        strength = np.bincount(slots, evidence) * damped[followers] * damped[item]
-        kept = np.argsort(-strength, kind="stable")[:count]
+        followers = np.sort(_add_followers(totals, by_item[first:last], users, items, strengths, fading))
+        strength = (totals[followers] * damped[followers] * damped[item]).astype(np.float32)
+        totals[followers] = 0
+        kept = best(strength, strength > 0, count)
         targets.append(followers[kept])
-        weights.append(strength[kept].astype(np.float32))
+        weights.append(strength[kept])
     return Sequels(starts_of([len(row) for row in targets]), np.concatenate(targets), np.concatenate(weights))
+
+
+@numba.njit(cache=True, nogil=True)
+def _add_followers(
+    totals: Floats, ratings: Ints, users: Ints, items: Ints, strengths: Floats, fading: Floats
+) -> Ints:
+    """Add up what was rated soon after these ratings, and give those items. Newer ratings come first."""
+    followers, found = np.empty(min(len(totals), WINDOW * len(ratings)), np.int32), 0
+    for rating in ratings:
+        for later in range(rating - 1, max(rating - WINDOW, 0) - 1, -1):
+            if users[later] != users[rating]:
+                break
+            if not totals[items[later]]:
+                followers[found], found = items[later], found + 1
+            totals[items[later]] += strengths[later] * fading[rating - later]
+    return followers[:found]
