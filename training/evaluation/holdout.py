@@ -19,6 +19,7 @@ from training.dataset import VALIDATION_USERS, Dataset
 from training.evaluation.metrics import padded, ranking_metrics
 
 BLOCK = 256
+MOST_SCORES, LEAST_USERS = 500_000_000, 500  # Validation scores every item for each user, many times over.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Holdout:
     @classmethod
     def for_validation(cls, dataset: Dataset, held: Mask, most: int = VALIDATION_USERS) -> Self:
         train = dataset.histories.where(~held)
+        most = min(most, max(MOST_SCORES // len(dataset.log.item_ids), LEAST_USERS))
         return cls.of(train, dataset.histories.where(held).likes, train, most)
 
     def __len__(self) -> int:

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.lists.ranking import best
 from ddcf_core.records.histories import starts_of
+from ddcf_core.scores.orders import best
 from ddcf_core.signals.links import Sequels
 from training.dataset import shuffled
 from training.signals import Lesson
