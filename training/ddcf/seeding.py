@@ -50,9 +50,11 @@ def _cluster(
     centres = np.zeros((count, points.shape[1]), np.float32)
     centres[: inherited.shape[1]] = _unit(inherited.T @ weighted)
     free = np.flatnonzero(~centres.any(axis=1))
+    nearness = (points @ centres.T).max(axis=1)
     for channel in free:
-        odds = weights * (1 - (points @ centres.T).max(axis=1)).astype(float) ** 2 + 1e-12
+        odds = weights * (1 - nearness).astype(float) ** 2 + 1e-12
         centres[channel] = points[rng.choice(len(points), p=odds / odds.sum())]
+        nearness = np.maximum(nearness, points @ centres[channel])
     for _ in range(25 if len(free) else 0):
         members = ((points @ centres.T).argmax(axis=1) == free[:, None]).astype(np.float32)
         centres[free] = _unit(members @ weighted + 1e-6 * centres[free])
