@@ -25,6 +25,7 @@ class Write(NamedTuple):
     work: Any  # Rows, or a function that makes one transaction.
     deadline: float
     done: asyncio.Future[Any]
+    of_events: bool
 
 
 class Writer:
@@ -43,7 +44,7 @@ class Writer:
 
     async def record(self, events: Sequence[Event]) -> int:
         """Store all of the events or none. Returns how many were new."""
-        changed: int = await self._enqueue(events)
+        changed: int = await self._enqueue(events, of_events=True)
         metrics.EVENTS_WRITTEN.inc(len(events))
         return changed
 
@@ -51,8 +52,9 @@ class Writer:
         """Call a function that writes once. It is called again if it did not get its turn."""
         return self._enqueue(transaction)
 
-    def _enqueue(self, work: Any) -> asyncio.Future[Any]:
-        self._queue.append(write := Write(work, time.monotonic() + WRITE_SECONDS, asyncio.Future()))
+    def _enqueue(self, work: Any, of_events: bool = False) -> asyncio.Future[Any]:
+        write = Write(work, time.monotonic() + WRITE_SECONDS, asyncio.Future(), of_events)
+        self._queue.append(write)
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return write.done
@@ -61,7 +63,8 @@ class Writer:
         while self._queue:
             works = []
             try:
-                await self._follower.catch_up(trends=False)
+                if not all(write.of_events for write in self._queue):  # Those need no scale and no model.
+                    await self._follower.catch_up(trends=False)
                 rows = takewhile(lambda write: not callable(write.work), self._queue)
                 works = [write.work for write in islice(rows, WRITES_PER_COMMIT)] or [self._queue[0].work]
                 results = await self._threads.for_writes(self._commit, works)
@@ -80,7 +83,10 @@ class Writer:
                 return [works[0]()]
             scale = self._follower.scale
             refusals = [
-                off_scale(scale, (row.value for row in rows if isinstance(row, Rating))) for rows in works
+                off_scale(scale, (row.value for row in rows))
+                if rows and isinstance(rows[0], Rating)
+                else None
+                for rows in works
             ]
             accepted = [rows for rows, refusal in zip(works, refusals, strict=True) if not refusal]
             changes = iter(self._store.write(accepted) if accepted else ())

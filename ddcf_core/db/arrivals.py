@@ -19,21 +19,18 @@ ADD_ITEMS = f"""
     WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = item_id AND NOT deleted) ORDER BY item_id
     ON CONFLICT (id) DO UPDATE SET
         deleted = FALSE, revision = excluded.revision, import_number = excluded.import_number"""
-REVISE_USERS = """
-    INSERT INTO users (id, revision, size)
-    SELECT user_id, :revision, count(*) FROM {} AS source WHERE user_id <> '' GROUP BY user_id
-    ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, size = users.size + excluded.size"""
 # A line of a trail is [the revision before a write, the one after it, its items], and the newest comes first.
 # Any other change of a user breaks the chain, and so does cutting the last line short.
 LONG_HISTORY = 250  # Rows. A shorter one is read again as quickly as it is updated.
 TRAIL_LENGTH = 500  # Characters.
-LEAVE_TRAILS = f"""
-    UPDATE users SET trail = substr(
-        '[' || revision || ',' || :revision || ',' || written.items || ']\n' || coalesce(trail, ''),
-        1, {TRAIL_LENGTH})
-    FROM (SELECT user_id, {{{{array_of}}}}(DISTINCT item_id) AS items FROM {{}} AS source
-        WHERE (SELECT size FROM users WHERE id = user_id) >= :long GROUP BY user_id) AS written
-    WHERE id = written.user_id"""
+WRITTEN = """CASE WHEN (SELECT size FROM users WHERE id = user_id) >= :long
+    THEN CAST({array_of}(item_id) AS text) END"""
+REVISE_USERS = f"""
+    INSERT INTO users (id, revision, size, trail)
+    SELECT user_id, :revision, count(*), {{}} FROM {{}} AS source WHERE user_id <> '' GROUP BY user_id
+    ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, size = users.size + excluded.size,
+        trail = substr('[' || users.revision || ',' || excluded.revision || ',' || excluded.trail || ']\n'
+            || coalesce(users.trail, ''), 1, {TRAIL_LENGTH})"""
 
 
 def register(session: Session, source: str, live: bool = False) -> None:
@@ -41,12 +38,11 @@ def register(session: Session, source: str, live: bool = False) -> None:
 
     A `live` write changes nothing of its users but these rows' pairs, and leaves none of those empty.
     """
-    catalogue, revision = next_catalogue_revision(session), new_revision()
+    catalogue = next_catalogue_revision(session)
     if session.change(ADD_ITEMS.format(source), revision=catalogue):
         publish_catalogue_revision(session, catalogue)
-    if live:
-        session.change(LEAVE_TRAILS.format(source), revision=revision, long=LONG_HISTORY)
-    session.change(REVISE_USERS.format(source), revision=revision)
+    revise = REVISE_USERS.format(WRITTEN if live else "NULL", source)
+    session.change(revise, revision=new_revision(), long=LONG_HISTORY)
 
 
 def items_between(trail: str, earlier: int, revision: int) -> list[str] | None:
@@ -63,10 +59,10 @@ def items_between(trail: str, earlier: int, revision: int) -> list[str] | None:
 
 def forgotten_times(session: Session, user_ids: Iterable[str]) -> dict[str, int]:
     """For those of these users that were forgotten, the time up to which their rows stay out."""
-    deployment = session.value("SELECT deployment FROM state WHERE EXISTS (SELECT 1 FROM forgotten)")
-    if deployment is None:
+    users, any_forgotten = {*user_ids}, "SELECT deployment FROM state WHERE EXISTS (SELECT 1 FROM forgotten)"
+    if not (users and (deployment := session.value(any_forgotten))):
         return {}
-    ids = {digest_of(deployment, user_id): user_id for user_id in set(user_ids)}
+    ids = {digest_of(deployment, user_id): user_id for user_id in users}
     rows = session.rows(
         "SELECT digest, forgotten_at FROM forgotten WHERE digest {in_ids}", ids=as_json([*ids])
     )

@@ -140,7 +140,7 @@ class Histories:
     items: Ints  # [ratings] item indices
     strengths: Floats  # [ratings] in (0, 1], see Scale.strength
     ago: Ints  # [ratings] how many of the user's ratings are strictly later
-    verdicts: Ints  # [ratings]
+    verdicts: Ints  # [ratings] int8
 
     @classmethod
     def of(
@@ -157,7 +157,9 @@ class Histories:
         # Two sorts of single numbers, which are several times quicker than one by three keys.
         starts, ago, keys = _places(users, items, np.ascontiguousarray(times, float), times.argsort(), count)
         order = keys.argsort()
-        return cls(starts, items[order], strengths[order], ago[order], verdicts[order].astype(np.int32))
+        return cls(
+            starts, items[order], strengths[order], ago[order], verdicts[order].astype(np.int8, copy=False)
+        )
 
     def __len__(self) -> int:
         return len(self.starts) - 1

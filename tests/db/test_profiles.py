@@ -1,16 +1,20 @@
 """Profiles of stored users, however they are read, beside those of their histories in Python's objects."""
 
+import asyncio
 import random
+from contextlib import aclosing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from app.serving.service import Service
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import arrivals
+from ddcf_core.db.users import VERY_LONG
 from ddcf_core.profiles import Profile, fold_in
 from ddcf_core.ratings import Rating
-from ddcf_core.recommender import Recommender
+from ddcf_core.recommender import Ask, Recommender
 from ddcf_core.records.events import Event, Events
 from tests.support.models import planted
 
@@ -105,3 +109,28 @@ def test_a_write_between_the_trail_and_the_rows_makes_for_a_whole_read(store, mo
 
     monkeypatch.setattr("ddcf_core.db.users.items_between", and_a_write)
     assert store.users(["u"], since=since) == store.users(["u"])
+
+
+def test_a_replica_updates_the_profile_that_another_left_in_redis(trained, own_redis, tmp_path, database_url):
+    deployment, partial = (
+        trained.copy(tmp_path / "home", redis_url=own_redis.url, database_url=database_url),
+        [],
+    )
+
+    async def replica(events):
+        async with aclosing(Service(deployment.settings)) as service:
+            await service.writer.record(events)
+            read = service.store.users
+
+            def noting(*arguments, **options):
+                partial.append((users := read(*arguments, **options))["u"].partial)
+                return users
+
+            service.store.users = noting
+            return await service.lists.answer(Ask("u"))
+
+    asyncio.run(replica([Event("u", str(n % 40 + 1), "view", 1.6e9 + n) for n in range(VERY_LONG + 1)]))
+    updated = asyncio.run(replica([Event("u", "50", "purchase"), Event("u", "3", "dislike")]))
+    own_redis.client.flushall()
+    assert asyncio.run(replica([]))["items"] == updated["items"]
+    assert partial == [False, True, False]
