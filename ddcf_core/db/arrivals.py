@@ -21,7 +21,7 @@ ADD_ITEMS = f"""
         deleted = FALSE, revision = excluded.revision, import_number = excluded.import_number"""
 # A line of a trail is [the revision before a write, the one after it, its items], and the newest comes first.
 # Any other change of a user breaks the chain, and so does cutting the last line short.
-LONG_HISTORY = 250  # Rows. A shorter one is read again as quickly as it is updated.
+LONG_HISTORY = 500  # Rows. A shorter one is read again as quickly as it is updated.
 TRAIL_LENGTH = 500  # Characters.
 WRITTEN = """CASE WHEN (SELECT size FROM users WHERE id = user_id) >= :long
     THEN CAST({array_of}(item_id) AS text) END"""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import func, insert, select, update
 
-from ddcf_core.db.arrivals import items_between
+from ddcf_core.db.arrivals import LONG_HISTORY, items_between
 from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed
 from ddcf_core.db.tables import events, ratings, users
 from ddcf_core.ratings import History, Packed
@@ -20,7 +20,6 @@ SUMS = "sum(quantity) AS quantity, min(happened_at) AS first, max(happened_at) A
 
 THEIR_RATINGS = "ratings WHERE user_id = users.id AND rating IS NOT NULL"
 SUMMED_ABOVE = 5_000  # Rows. The database sums events slowly, but then memory does not follow their number.
-VERY_LONG = 1_000  # Rows. Even the first live write of such a user should not cost a whole read.
 
 
 def _users(only: str = "", order: str = "") -> str:
@@ -28,7 +27,7 @@ def _users(only: str = "", order: str = "") -> str:
     events = f"events WHERE user_id = users.id {only}"
     summed = f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
         FROM {events} GROUP BY item_id, kind) AS summed"""
-    return f"""SELECT users.id, revision, CAST(mix AS text), trail IS NOT NULL OR size > {VERY_LONG},
+    return f"""SELECT users.id, revision, CAST(mix AS text), size,
         {packed("item_id, rating, rated_at", f"{THEIR_RATINGS} {only}", order)},
         CASE WHEN size > :summed_above THEN {packed("item_id, quantity, last, kind, first, days", summed)}
         ELSE {packed("item_id, quantity, happened_at, kind", events)} END"""
@@ -54,7 +53,7 @@ class User(NamedTuple):
     revision: int  # Differs after every change to this user's history or mix. Two users may share one.
     packed: Packed
     mix: Any
-    lasting: bool  # Their next changes can likely be read by themselves.
+    lasting: bool  # Their live writes leave a trail, so that the next changes can be read alone.
     partial: bool = False  # It has only the rows of the items that changed since some revision.
 
     @property
@@ -120,5 +119,5 @@ class UserQueries(Queries):
         return True
 
 
-def _user(user_id: str, revision: int, mix: str | None, lasting: int, ratings: str, events: str) -> User:
-    return User(revision, Packed(user_id, ratings, events), mix and orjson.loads(mix), bool(lasting))
+def _user(user_id: str, revision: int, mix: str | None, size: int, ratings: str, events: str) -> User:
+    return User(revision, Packed(user_id, ratings, events), mix and orjson.loads(mix), size >= LONG_HISTORY)

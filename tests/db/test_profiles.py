@@ -11,7 +11,6 @@ import pytest
 from app.serving.service import Service
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import arrivals
-from ddcf_core.db.users import VERY_LONG
 from ddcf_core.profiles import Profile, fold_in
 from ddcf_core.ratings import Rating
 from ddcf_core.recommender import Ask, Recommender
@@ -65,7 +64,8 @@ def test_packed_rows_give_the_profile_of_the_history_whether_summed_or_not(store
 
 
 def test_an_updated_profile_is_the_rebuilt_one_whatever_came_between(store, recommender, monkeypatch):
-    monkeypatch.setattr("ddcf_core.db.arrivals.LONG_HISTORY", 3)
+    for module in ("arrivals", "users"):
+        monkeypatch.setattr(f"ddcf_core.db.{module}.LONG_HISTORY", 3)
     rng, users, model = random.Random(1), ["u", "v", 'w"'], recommender.model
     others = [
         lambda: store.delete_rating(rng.choice(users), rng.choice(ODD_IDS)),
@@ -129,7 +129,9 @@ def test_a_replica_updates_the_profile_that_another_left_in_redis(trained, own_r
             service.store.users = noting
             return await service.lists.answer(Ask("u"))
 
-    asyncio.run(replica([Event("u", str(n % 40 + 1), "view", 1.6e9 + n) for n in range(VERY_LONG + 1)]))
+    asyncio.run(
+        replica([Event("u", str(n % 40 + 1), "view", 1.6e9 + n) for n in range(arrivals.LONG_HISTORY)])
+    )
     updated = asyncio.run(replica([Event("u", "50", "purchase"), Event("u", "3", "dislike")]))
     own_redis.client.flushall()
     assert asyncio.run(replica([]))["items"] == updated["items"]
