@@ -71,8 +71,10 @@ class Index:
             starts = starts_of(np.bincount(groups, minlength=len(names) * count))
             for layouts, prior, order in zip(self._layouts, priors, orders, strict=True):
                 members = grouped(order, groups, starts)
-                shared = members, prior[members], prior, own, intents, new_rows
-                layouts.update((k, Layout(starts[at * count :], *shared)) for at, k in enumerate(names))
+                falling = prior[members]
+                firsts, shared = falling.take(starts, mode="clip"), (prior, own, intents, new_rows)
+                for name, first in zip(names, range(0, len(starts), count), strict=False):
+                    layouts[name] = Layout(starts[first:], members, falling, firsts[first:], *shared)
 
     def searches(self, scores: Sum, guides: Sequence[int], pulls: Sequence[float]) -> list["Search"]:
         """For each user of the batch, with the number of the prior that is nearest theirs, and its weight."""

@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     starts: Ints  # Sparse rows: each cell's items,
     members: Ints
     falling: Floats  # and their priors, which fall along each row.
+    firsts: Floats  # [cells] The first of each row again, to be read at once.
     priors: Floats  # [catalogue], as are the next two
     cells: Ints
     intents: Ints
@@ -28,7 +29,7 @@ class Layout(NamedTuple):
 
 
 LABELS = types.Array(types.int16, 1, "C", readonly=True)
-LAYOUT = types.Tuple([STARTS, INDICES, FLOATS, FLOATS, LABELS, LABELS, INDICES])
+LAYOUT = types.Tuple([STARTS, INDICES, FLOATS, FLOATS, FLOATS, LABELS, LABELS, INDICES])
 PRODUCTS, RAISED = types.Tuple([MATRIX, FLOATS, MATRIX, FLOATS]), types.Tuple([INDICES, FLOATS])
 WANTED = types.Tuple([MASK, INDICES, types.int64, types.int64, types.int64])
 
@@ -82,50 +83,55 @@ def search(
     this bar has risen before the weaker ones come.
     """
     allowed, barred, intent, count, kept = wanted
-    starts, members, falling, priors, cells, intents, new_rows = layout
+    starts, members, falling, firsts, priors, cells, intents, new_rows = layout
     found, leads = np.full(kept + len(apart), -1, np.int32), np.full(kept, -np.inf, np.float32)
     run, scores, size, tried = np.empty(RUN, np.uint32), np.empty(RUN, np.float32), 0, 0
     (raised, values), bonuses = linked, zeros[::2]  # NaN marks an item that has been dealt with.
 
     for entry in range(len(raised)):
         bonuses[np.uint32(raised[entry])] += values[entry]
+        prefetch(priors, raised[entry])
+        prefetch(cells, raised[entry])
     bonuses[barred] = np.nan
     for entry, item in enumerate(apart):
         if allowed[item] and intent in (ANY, np.int64(intents[item])) and not np.isnan(bonuses[item]):
             found[kept + entry] = item
         bonuses[item] = np.nan
-    for entry in range(len(raised)):
-        prefetch(priors, raised[min(entry + LINE, len(raised) - 1)])
-        prefetch(cells, raised[min(entry + LINE, len(raised) - 1)])
-        item = np.uint32(raised[entry])
-        given, bonuses[item] = bonuses[item] + pull * priors[item], np.nan
-        if given + hopes[cells[item]] > leads[count - 1]:
-            run[size], scores[size] = item, given + bases[cells[item]]
-            size += allowed[item] and (intent == ANY or intents[item] == intent)
-        if size == RUN or entry + 1 == len(raised):
-            _try(run[:size], scores, products, new_rows, found, leads)
-            size = 0
+    for first in range(0, len(raised), RUN):
+        for entry in range(first, min(first + RUN, len(raised))):
+            item = np.uint32(raised[entry])
+            given, bonuses[item] = bonuses[item] + pull * priors[item], np.nan
+            cell = np.uint32(cells[item])
+            run[size], scores[size] = item, given + bases[cell]
+            if given + hopes[cell] > leads[count - 1]:
+                size += allowed[item] and (intent == ANY or intents[item] == intent)
+        _try(run[:size], scores, products, new_rows, found, leads)
+        size = 0
 
-    reads, heads = starts[:-1].copy(), np.full(len(hopes), -np.inf, np.float32)
-    for cell in range(len(hopes)):
-        if starts[cell] < starts[cell + 1]:
-            heads[cell] = hopes[cell] + pull * falling[starts[cell]]
-    step = np.float32(np.ptp(hopes[:-1]) / 16 + 0.01)
-    while heads.max() > leads[count - 1] and (tried < MOST_TRIED or found[count - 1] < 0):
-        level, step = heads.max() - step, 2 * step
-        for cell in range(len(hopes)):
+    open_cells, reads, heads = (
+        np.arange(len(hopes)),
+        starts[: len(hopes)].copy(),
+        hopes + pull * firsts[: len(hopes)],
+    )
+    left, level, step = len(hopes), np.float32(np.inf), np.float32(0)
+    while left and (tried < MOST_TRIED or found[count - 1] < 0):
+        highest, cells_to_read, left = np.float32(-np.inf), open_cells[:left], 0
+        for cell in cells_to_read:
             at, end, head = reads[cell], starts[cell + 1], heads[cell]
-            while head > level and head > leads[count - 1]:
+            while head >= level and head > leads[count - 1] and at < end:
                 item = np.uint32(members[at])
                 run[size], scores[size] = item, bases[cell] + pull * falling[at]
                 size, at = size + (allowed[item] and bonuses[item] == 0), at + 1
-                head = hopes[cell] + pull * falling[at] if at < end else np.float32(-np.inf)
+                head = hopes[cell] + pull * falling[min(at, end - 1)]
                 if size == RUN:
                     _try(run, scores, products, new_rows, found, leads)
                     size, tried = 0, tried + RUN
-            reads[cell], heads[cell] = at, head
+            reads[cell], heads[cell], open_cells[left] = at, head, cell
+            if head > leads[count - 1] and at < end:
+                left, highest = left + 1, max(highest, head)
         _try(run[:size], scores, products, new_rows, found, leads)
-        size = 0
+        step = np.float32(2 * step if step else abs(highest - hopes[0] - pull * firsts[0]) / 8 + 0.01)
+        size, level = 0, highest - step
 
     for entry in range(len(raised)):
         bonuses[np.uint32(raised[entry])] = 0
