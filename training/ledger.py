@@ -13,9 +13,9 @@ import numpy as np
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.tables import Model
 from ddcf_core.records.clock import DAY
-from ddcf_core.records.events import Log
+from ddcf_core.records.events import IMPRESSION, Log
 from training.config import Config
-from training.logs import scale_of, without_guests
+from training.logs import of_kinds, scale_of, without_guests
 
 LEAST_ROWS = 100_000  # On fewer, a full training takes seconds.
 LONGEST_DAYS = 30  # between two full trainings
@@ -69,8 +69,8 @@ class Ledger(NamedTuple):
 
 
 def _checksums(log: Log) -> Ints:
-    """Of the ids and not their indices, so that those of two logs compare. The networks see no guests."""
-    log = without_guests(log)
+    """Of the ids and not their indices, so that those of two logs compare. Only of what the networks read."""
+    log = without_guests(log.take(~of_kinds(log, IMPRESSION)) if IMPRESSION in log.kinds else log)
     checksums: Ints = np.zeros(1, np.uint64)
     for names, column in ((log.user_ids, log.users), (log.item_ids, log.items), (log.kinds, log.kind)):
         checksums = _mixed(checksums ^ _hashes(names)[column])

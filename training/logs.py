@@ -11,12 +11,16 @@ from ddcf_core.records.scale import Scale
 from ddcf_core.signals.base import Marks
 
 
+def of_kinds(log: Log, *names: str) -> Mask:
+    return np.array([kind in names for kind in log.kinds], bool)[log.kind]
+
+
 def interested(log: Log) -> Mask:
-    return np.array([kind not in NO_INTEREST for kind in log.kinds], bool)[log.kind]
+    return ~of_kinds(log, *NO_INTEREST)
 
 
 def rated(log: Log) -> Mask:
-    return np.array([kind == RATING for kind in log.kinds], bool)[log.kind]
+    return of_kinds(log, RATING)
 
 
 def without_guests(log: Log) -> Log:

@@ -76,7 +76,7 @@ def refresh_model(
     dataset = replace(dataset, ordered=ordered, text_model=text_model_for(None, previous))
     rows = matching.rows_in(previous, dataset)
     taught = taught[rows] * (rows >= 0)
-    known = OUTGROWN * taught >= dataset.counts(dataset.histories)
+    known = (OUTGROWN * taught >= dataset.counts(dataset.histories)) | (taught == taught.max())  # Never none.
     tables = placed(previous.tables, rows, known, dataset)
 
     origin = metrics.get("quick", {}).get("since", previous.id)

@@ -61,6 +61,9 @@ def test_the_ledger_says_why_a_full_training_is_due(tmp_path):
     assert "is new" in after([event._replace(time=event.time + 1) for event in events])
     assert "removed" in after(events + more[1:] + [more[0]._replace(user_id="2")], second)
     assert "removed" in after([event for event in events + more if event.user_id != "7"])
+    shown = [event._replace(kind="impression") for event in events]
+    with_shown = Ledger.of(shop.log_of(events + shown), CONFIG)._replace(model=model.id)
+    assert after(events + shown[:1], with_shown).new_share == 0
     assert "kinds" in after([*events, more[0]._replace(kind="wish")])
     assert "settings" in after(events, config=Config(seed=1, **QUICK))
     assert "days ago" in after(events, first._replace(trained_at=first.trained_at - 31 * DAY))

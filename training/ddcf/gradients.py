@@ -10,32 +10,27 @@ from torch.nn import functional
 from training.ddcf.batches import Sparse
 
 
-class WeightedSums(torch.autograd.Function):
+def weighted_sums(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
     """The product [views, users, width] of views [views, entries] of sparse rows and a dense table."""
+    product: Callable[..., Tensor] = _product if inputs.requires_grad else ProductOfFixedInputs.apply
+    return product(table, ratings, inputs)
 
+
+class ProductOfFixedInputs(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
-        context.save_for_backward(table, inputs)
-        context.ratings, (views, entries) = ratings, inputs.shape
-        starts = ratings.starts[:-1] + entries * torch.arange(views, device=inputs.device)[:, None]
-        return _sums(table, starts, ratings.columns.repeat(views), inputs).view(views, -1, table.shape[1])
+        context.given = len(table), ratings, inputs
+        return _product(table.detach(), ratings, inputs)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, Tensor | None]:
-        """The table's is the same product, with the sparse rows transposed."""
-        (table, inputs), [gradient] = context.saved_tensors, gradients
-        (_, rows, columns, _), (views, users, width) = context.ratings, gradient.shape
-        order = columns.int().argsort(stable=True)
-        counts = columns.bincount(minlength=len(table))
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        """The same product, with the sparse rows transposed."""
+        (items, (_, rows, columns, _), inputs), [gradient] = context.given, gradients
+        views, users, width = gradient.shape
+        order, counts = columns.int().argsort(stable=True), columns.bincount(minlength=items)
         sources = rows.index_select(0, order)[:, None] + users * torch.arange(views, device=rows.device)
-        of_table = _sums(
-            gradient.reshape(-1, width),
-            views * (counts.cumsum(0) - counts),
-            sources,
-            inputs.T.contiguous().index_select(0, order),
-        )
-        of_inputs = (gradient[:, rows] * table[columns]).sum(dim=2) if context.needs_input_grad[2] else None
-        return of_table, None, of_inputs
+        starts, weights = views * (counts.cumsum(0) - counts), inputs.T.contiguous().index_select(0, order)
+        return _sums(gradient.reshape(-1, width), starts, sources, weights), None, None
 
 
 class CrossEntropy(torch.autograd.Function):
@@ -57,15 +52,15 @@ class CrossEntropy(torch.autograd.Function):
         return odds, None
 
 
-def _sums(table: Tensor, starts: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
-    return functional.embedding_bag(
-        rows.flatten(),
-        table.detach(),
-        starts.flatten(),
-        mode="sum",
-        per_sample_weights=weights.detach().flatten(),
-    )
-
-
-weighted_sums: Callable[[Tensor, Sparse, Tensor], Tensor] = WeightedSums.apply
 cross_entropy: Callable[[Tensor, Sparse], Tensor] = CrossEntropy.apply
+
+
+def _product(table: Tensor, ratings: Sparse, inputs: Tensor) -> Tensor:
+    views, entries = inputs.shape
+    starts = ratings.starts[:-1] + entries * torch.arange(views, device=inputs.device)[:, None]
+    return _sums(table, starts, ratings.columns.repeat(views), inputs).view(views, -1, table.shape[1])
+
+
+def _sums(table: Tensor, starts: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+    rows, starts, weights = rows.flatten(), starts.flatten(), weights.flatten()
+    return functional.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=weights)

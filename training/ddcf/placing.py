@@ -21,18 +21,15 @@ def placed(tables: Tables, rows: Ints, known: Mask, dataset: Dataset) -> Tables:
     """
     counts, channels = dataset.counts(dataset.histories), tables.phi.shape[1]
     directions = tables.likeness / (np.linalg.norm(tables.likeness, axis=1, keepdims=True) + 1e-12)
-    teachers, others = (
-        np.random.default_rng(0).permutation(np.flatnonzero(known))[:MOST_TEACHERS],
-        np.flatnonzero(~known),
-    )
-    company = _company(np.hstack([directions, tables.v])[rows], known, np.append(teachers, others), dataset)
-    inputs = np.column_stack([company, np.log(counts[np.append(teachers, others)])])
+    teachers = np.random.default_rng(0).permutation(np.flatnonzero(known))[:MOST_TEACHERS]
+    others = np.flatnonzero(~known)
+    items = np.append(teachers, others)
+    company = _company(np.hstack([directions, tables.v])[rows], known, items, dataset)
+    inputs = np.column_stack([company, np.log(counts[items])])
     inputs -= inputs[: len(teachers)].mean(axis=0)
     inputs /= inputs[: len(teachers)].std(axis=0) + 1e-6
     shown, asked = np.split(inputs, [len(teachers)])
-    asked = asked @ np.linalg.inv(shown.T @ shown + RIDGE * len(shown) * np.eye(shown.shape[1])).astype(
-        np.float32
-    )
+    asked @= np.linalg.inv(shown.T @ shown + RIDGE * len(shown) * np.eye(shown.shape[1], dtype=np.float32))
 
     def extended(table: Floats) -> Floats:
         table = table[rows]
