@@ -53,23 +53,6 @@ def weighted_sums(starts: Ints, items: Ints, weights: Floats, table: Floats) -> 
     return sums
 
 
-@kernel(STARTS, INDICES, FLOATS, INDICES, FLOATS, MATRIX, types.float32)
-def tailored(
-    starts: Ints, items: Ints, weights: Floats, channels: Ints, norms: Floats, phi: Floats, context: float
-) -> Floats:
-    """Each sparse row through its channel's φ at unit length, with the share `context` of the row itself."""
-    inputs = np.empty_like(weights)
-    for row, channel in enumerate(channels):
-        entries, squares = range(starts[row], starts[row + 1]), 0.0
-        for entry in entries:
-            inputs[entry] = weights[entry] * phi[items[entry], channel]
-            squares += inputs[entry] * inputs[entry]
-        own, whole = (1 - context) / max(np.sqrt(squares), 1e-12), context / norms[row]
-        for entry in entries:
-            inputs[entry] = own * inputs[entry] + whole * weights[entry]
-    return inputs
-
-
 @kernel(FLOATS, MASK, types.int64)
 def top(scores: Floats, eligible: Mask, count: int) -> Ints:
     """The positions of the best eligible scores, best first. Ties go to the earlier one, so pages agree."""
