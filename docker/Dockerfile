@@ -31,8 +31,8 @@ CMD ["ddcf", "train"]
 FROM base AS serving
 # Numba checks its cache against the source's time, which an image keeps in whole seconds only.
 RUN --mount=from=source,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl \
-    && touch --date 2025-01-01 /usr/local/lib/python3.*/site-packages/ddcf_core/*/kernels.py
+    && touch --date 2025-01-01 $(grep -rl --include='*.py' '^@kernel' /usr/local/lib/python3.*/site-packages/ddcf_core)
 USER ddcf
-RUN python -c "import ddcf_core.model.kernels, ddcf_core.text.kernels"
+RUN python -c "import ddcf_core.recommender"
 EXPOSE 8000
 CMD ["ddcf", "serve", "--host", "0.0.0.0"]
