@@ -119,6 +119,8 @@ class SQLite(Database):
                 time.sleep(0.001)
             yield
         finally:
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_UN)  # Closing is not enough if a process was forked meanwhile.
             os.close(file)
 
     def _locks(self, file: int) -> bool:
