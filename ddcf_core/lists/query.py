@@ -131,9 +131,11 @@ class Query:
 def _barred(named: Ints, rated: Ints, contacts: Ints, loosest: int, firmest: Ints, zeros: Floats) -> Ints:
     """The named items, and those of the user's own that may not come back."""
     barred, count = np.empty(len(named) + len(rated) + contacts.shape[1], np.int32), len(named)
-    barred[:count] = named
-    if contacts.shape[1] and 2 * contacts[0].max() >= len(zeros):
-        raise IndexError("The profile has not been placed in this catalogue.")
+    for at, item in enumerate(named):  # Numba takes seconds to compile an assignment to a slice.
+        barred[at] = item
+    for item in contacts[0]:
+        if 2 * item >= len(zeros):
+            raise IndexError("The profile has not been placed in this catalogue.")
     for pair in range(contacts.shape[1]):
         item, bond = contacts[0, pair], contacts[1, pair]  # The first two `Contacts`.
         barred[count], zeros[2 * item] = item, 1
