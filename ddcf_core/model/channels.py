@@ -68,10 +68,6 @@ class Channels:
         parts = [Product(directions, table) for table in self._likenesses]
         return Sum(parts, len(directions), len(self.intents), self.unplaced)
 
-    def similarities(self, items: Sequence[int]) -> Floats:
-        """How alike [items, catalogue] every item is to each of the given ones, up to 1."""
-        return self.alike(np.array([self.direction([item]) for item in items])).of_all()
-
     def _row(self, item: int, table: Floats, estimates: Floats) -> Floats:
         row: Floats = (
             table[item] if item < len(table) else estimates[self.newcomers.positions.searchsorted(item)]

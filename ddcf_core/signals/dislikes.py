@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ddcf_core.arrays import Floats
+from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.kernels import top
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.scale import LOW_SHARE, liking
+from ddcf_core.scores.index import LARGE
 from ddcf_core.scores.parts import Boost, Part
 from ddcf_core.signals.base import Batch, Signal, Term, joined
 
@@ -41,11 +42,9 @@ class Dislikes(Signal):
         counted = (alone | (histories.verdicts[rows] == Verdict.REJECTED)) & (force > 0.05)
         for user in dict.fromkeys(users[counted].tolist()):
             own = np.flatnonzero(counted & (users == user))[:MOST_REJECTIONS]
-            alike = model.scene.channels.similarities(histories.items[rows[own]].tolist())
-            others = np.full(model.size, True)
-            others[histories.items_of(user)] = False
-            nearest = np.array([top(row, others, NEAREST) for row in alike])
-            notes[user] = np.dstack(np.broadcast_arrays(nearest, force[own, None])).astype(np.float32).ravel()
+            nearest = _nearest(model, histories.items[rows[own]].tolist(), histories.items_of(user))
+            forces = force[own].repeat([*map(len, nearest)])
+            notes[user] = np.column_stack([np.concatenate(nearest), forces]).astype(np.float32).ravel()
         return notes
 
     def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
@@ -53,3 +52,13 @@ class Dislikes(Signal):
         if len(pairs):
             users = np.repeat(np.arange(len(weights)), np.diff(starts) // 2)
             yield Boost(users, pairs[::2].astype(np.int32), -weights[users, 0] * pairs[1::2])
+
+
+def _nearest(model: Model, rejected: list[int], own: Ints) -> list[Ints]:
+    """For each, besides the user's own items. In a large catalogue, only its own intent is searched."""
+    channels, others = model.scene.channels, np.full(model.size, True)
+    alike, others[own] = channels.alike(np.array([channels.direction([item]) for item in rejected])), False
+    if model.size < LARGE:
+        return [top(row, others, NEAREST) for row in alike.of_all()]
+    kin = (channels.members[channels.intents[item]][:LARGE] for item in rejected)
+    return [items[top(alike.of(row, items), others[items], NEAREST)] for row, items in enumerate(kin)]

@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 from benchmarks import large_shop
 from ddcf_core.catalogue import Catalogue
 from ddcf_core.db import Store
+from ddcf_core.profiles import fold_in
+from ddcf_core.ratings import History
 from ddcf_core.recommender import Ask, Recommender
-from ddcf_core.records.events import Event
+from ddcf_core.records.events import Activity, Event
 from ddcf_core.records.items import ItemEdit
 from ddcf_core.scores import index, orders
 from ddcf_core.scores.kernels import scratch
+from ddcf_core.signals import dislikes
 from harness.product import Deployment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
@@ -125,6 +128,20 @@ def test_a_search_tries_only_some_of_the_items(recommenders):
     [(_, query)] = searching.plan_all([Ask("3")])
     [scores] = query.scene.personal([query.profile], [None])
     assert len(scores.proposed(query.eligibility(query.scene), 10)) < 200
+
+
+def test_a_dislike_finds_its_nearest_within_its_intent(recommenders, monkeypatch):
+    exact, _ = recommenders
+    histories = [
+        History([], [], activity=Activity.of([Event(None, str(item), "dislike")]))
+        for item in range(0, 6000, 200)
+    ]
+    wanted = fold_in(exact.model, histories)
+    monkeypatch.setattr(dislikes, "LARGE", exact.model.size)
+    pairs = zip(fold_in(exact.model, histories), wanted, strict=True)
+    assert (
+        np.mean([np.isin(a.notes["dislikes"][::2], b.notes["dislikes"][::2]).mean() for a, b in pairs]) > 0.8
+    )
 
 
 def test_a_trend_reaches_the_index(recommenders):

@@ -74,7 +74,8 @@ def test_texts_share_their_words_in_any_script(one, other, shared):
 )
 def test_any_text_gives_finite_scores(title, description, attributes):
     scene = catalogue_with([Item("new", title, description=description, attributes=attributes)]).scene
-    assert np.isfinite(scene.popular).all() and np.isfinite(scene.channels.similarities([0])).all()
+    [alike] = scene.alike(scene.channels.direction([0])[None], [0])
+    assert np.isfinite(scene.popular).all() and np.isfinite(alike.whole()).all()
 
 
 def test_untouched_items_get_the_intent_of_their_theme():
