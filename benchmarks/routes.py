@@ -6,6 +6,7 @@ Each repeat has another user, item, filter and words, so nothing is answered fro
 import re
 import time
 from collections.abc import Callable, Iterator
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -152,12 +153,12 @@ def time_routes(deployment: Deployment, workers: int, only: str) -> None:
         model, rng = load(deployment.settings.models / store.active_model()), np.random.default_rng(0)
         users = [model.user_ids[at] for at in rng.permutation(len(model.user_ids))[:SAMPLE].tolist()]
         items = store.items_by_id(model.item_ids[at] for at in rng.permutation(len(model.item_ids))[:SAMPLE])
-    models, top, number = [add_twin(deployment, "twin").name, model.id], model.scale.high, 0
+    models, top, number = cycle([add_twin(deployment, "twin").name, model.id]), model.scale.high, 0
     del model
 
     def send(call: Call, subject: Subject, earlier: Any = None) -> Any:
         method, path = call.route.split()
-        model_id, options = models[subject.number % 2], call.options(subject)
+        model_id, options = "{model_id}" in path and next(models), call.options(subject)
         url = path.format(user_id=subject.user, item_id=subject.item.id, intent=0, model_id=model_id)
         if call.before and call.before.route == call.route:
             options = {"cursor": earlier.json()["next"]}

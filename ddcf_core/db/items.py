@@ -1,10 +1,11 @@
 """The catalogue."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, text
+from sqlalchemy import ColumnElement, Text, and_, bindparam, cast, func, or_, select, text
 from sqlalchemy.types import NullType
 
 from ddcf_core.db.database import Queries, Session, as_json, now
@@ -20,6 +21,7 @@ CHANGED = f"""
     SELECT {COLUMNS} FROM items
     WHERE position IN (SELECT position FROM items WHERE revision > :since) ORDER BY position"""
 ITEMS_PER_READ = 2_000
+PLAIN = re.compile("[A-Za-z0-9 ]*")
 WRITTEN = (*Item._fields[:-1], "folded_title", "imported", "import_number", "revision")
 # The stock that a deployment opens with is not new, so only later items get the time of their revision.
 ADDED_AT = "(SELECT :revision / 1e6 FROM state WHERE active_model IS NOT NULL)"
@@ -97,6 +99,9 @@ class ItemQueries(Queries):
             found = found.where(~items.c.hidden)
         if categories:
             in_any = self._db.sql("EXISTS (SELECT 1 FROM {elements}(categories) WHERE value {in_ids})")
+            if len(categories) == 1:  # Parsing lists is slow, and JSON leaves plain letters as they are.
+                letters = max(PLAIN.findall(categories[0]), key=len)
+                found = found.where(cast(items.c.categories, Text).contains(letters))
             found = found.where(in_any.bindparams(bindparam("ids", as_json(categories), NullType())))
         if query:
             matches, closeness = _search(query)
@@ -180,7 +185,10 @@ def publish_catalogue_revision(session: Session, revision: int) -> None:
 def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]:
     """What a hit must meet, and the signs of a close one, strongest first."""
     typed, folded, title = query.strip(), fold(query), items.c.folded_title
-    exact = [items.c.title == typed, items.c.id == query, func.lower(items.c.id) == typed.lower()]
+    small = typed.lower()  # An id lies between its spellings in capitals and in small letters.
+    nearby = (items.c.id >= small.encode().upper().decode()) & (items.c.id <= small)
+    same_id = nearby & (func.lower(items.c.id) == small)
+    exact = [items.c.title == typed, items.c.id == query, same_id]
     untitled = (items.c.title == "") & items.c.id.icontains(typed, autoescape=True)
     if not folded:  # Nothing but signs.
         return or_(*exact, untitled, items.c.title.contains(typed, autoescape=True)), exact
