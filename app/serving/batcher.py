@@ -1,7 +1,7 @@
 """Lets requests that arrive together share their work."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence, Sized
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
@@ -37,11 +37,7 @@ class Batcher(Generic[Job, Result]):
 
     async def _run(self, batch: dict[asyncio.Future[Result], Job]) -> None:
         async with self._lanes:
-            joined = 1  # A lone job goes at once.
-            while len(batch) > joined:
-                joined = len(batch)
-                for _ in range(QUIET_TURNS):
-                    await asyncio.sleep(0)
+            await gathered(batch)
             if batch is self._open:
                 self._open = None
             try:
@@ -50,6 +46,15 @@ class Batcher(Generic[Job, Result]):
                 results = [error] * len(batch)
         for future, result in zip(batch, results, strict=True):
             settle(future, result)
+
+
+async def gathered(jobs: Sized) -> None:
+    """Wait while the event loop brings more of them. A lone job goes at once."""
+    joined = 1
+    while len(jobs) > joined:
+        joined = len(jobs)
+        for _ in range(QUIET_TURNS):
+            await asyncio.sleep(0)
 
 
 def settle(future: asyncio.Future[Result], result: Result | Exception) -> None:

@@ -26,6 +26,8 @@ NEWS_AT_A_TIME = 0.1  # Seconds, for which a small catalogue's new item may have
 NEWS_PER_SCENE = 2  # Seconds of reading, at most, for each of a large catalogue's scenes.
 NEWS_SHARE = 0.05  # Of the time, at most, goes to those scenes,
 LONGEST_REST = 15  # if they are no more than these seconds apart.
+CROWD, CROWDED_REST = 8, 0.05  # So many users at once get trends that are up to these seconds old.
+MOST_LAG = 30  # Seconds.
 HEARTBEAT = 10  # Seconds.
 
 
@@ -64,7 +66,7 @@ class Follower:
                 if self.recommender and self.recommender.catalogue.revision != state.catalogue:
                     await self._threads.for_lists(self._update_items, self.recommender.catalogue)
         if trends and self._is_behind(state):
-            await self._follow_news(state)
+            await self._follow_news(state, crowded=len(user_ids) >= CROWD)
         return revisions
 
     @property
@@ -104,16 +106,22 @@ class Follower:
     def _is_behind(self, state: State) -> bool:
         return self.recommender is not None and self.recommender.catalogue.is_behind(state.news)
 
-    async def _follow_news(self, state: State) -> None:
-        """A small catalogue's trends show in the next list. No list waits for a large one's."""
-        if not self.require().catalogue.is_small:
-            if time.monotonic() >= self._listen_at:
+    async def _follow_news(self, state: State, crowded: bool) -> None:
+        """Trends show in the next list, unless that would hold up many lists, or take long."""
+        catalogue, began = self.require().catalogue, time.monotonic()
+        # A replay of an old log runs faster than the wall's clock, and must lag no further by its own.
+        replaying = catalogue.scene.clock.now + MOST_LAG < state.latest < time.time() - MOST_LAG
+        if not replaying and (crowded or not catalogue.is_small):
+            if began < self._listen_at:
+                return
+            if not catalogue.is_small:
                 self._hearing.start()
-            return
-        if not (self._hearing.running or self._updating.locked()):
+                return
+        if catalogue.is_small and not (self._hearing.running or self._updating.locked()):
             async with self._listening:
                 if self._is_behind(state):
-                    await self._threads.look_up(self._hear_some, self.require().catalogue, NEWS_AT_ONCE)
+                    await self._threads.look_up(self._hear_some, catalogue, NEWS_AT_ONCE)
+            self._listen_at = began + CROWDED_REST
         if self._hearing.running and self._is_behind(state):
             await self._hearing.join()  # It may have read the news before the latest came, so look again.
         if self._is_behind(state):

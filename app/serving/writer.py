@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from app import metrics
 from app.limits import WRITE_SECONDS
-from app.serving.batcher import settle
+from app.serving.batcher import gathered, settle
 from app.serving.follower import Follower
 from app.serving.threads import Result, Threads
 from ddcf_core.db import BusyError, Store
@@ -62,6 +62,7 @@ class Writer:
     async def _drain(self) -> None:
         while self._queue:
             works = []
+            await gathered(self._queue)
             try:
                 if not all(write.of_events for write in self._queue):  # Those need no scale and no model.
                     await self._follower.catch_up(trends=False)

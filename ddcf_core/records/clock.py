@@ -1,5 +1,6 @@
 """The log's own clock, so that an old export ranks as on its last day."""
 
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -36,7 +37,13 @@ class Clock(NamedTuple):
         """The days since each time; zero for one that the clock has yet to reach."""
         seconds = np.maximum(self.now - times, 0.0)
         if self.breaks:
-            edges = np.array(self.breaks)
-            later = np.cumsum(np.diff(edges)[::-1])[::-1]  # The length of each break and all after it.
-            seconds -= np.interp(times, edges.ravel(), np.append(later, 0).repeat(2)[1:-1])
+            seconds -= np.interp(times, *_skipped(self.breaks))
         return np.asarray(seconds / DAY)
+
+
+@lru_cache(8)
+def _skipped(breaks: tuple[tuple[float, float], ...]) -> tuple[Floats, Floats]:
+    """The breaks' starts and ends, and the seconds of break that follow each."""
+    edges = np.array(breaks)
+    later = np.cumsum(np.diff(edges)[::-1])[::-1]
+    return edges.ravel(), np.append(later, 0).repeat(2)[1:-1]

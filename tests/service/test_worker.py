@@ -230,6 +230,39 @@ def test_no_list_waits_for_a_large_catalogues_news(trained, tmp_path, monkeypatc
     asyncio.run(follow())
 
 
+def test_a_replay_on_a_large_catalogue_lags_by_the_logs_clock(trained, tmp_path, monkeypatch):
+    deployment = trained.copy(tmp_path / "home")
+    monkeypatch.setattr("ddcf_core.catalogue.SMALL", 0)
+    monkeypatch.setattr(chores, "PATIENCE", 60)
+
+    async def replay():
+        async with aclosing(Service(deployment.settings)) as service:
+            catalogue = (await service.follower.current()).catalogue
+            for _ in range(5):
+                later = catalogue.scene.clock.now + 2 * follower.MOST_LAG
+                service.store.write([[Event(None, catalogue.ids[0], "view", later)]])
+                await ask(service, "1")
+                assert catalogue.scene.clock.now == pytest.approx(later, abs=1e-3)
+
+    asyncio.run(replay())
+
+
+def test_a_crowd_shares_one_hearing_and_a_lone_list_gets_the_latest(trained, tmp_path, monkeypatch):
+    deployment, crowd = trained.copy(tmp_path / "home"), [*map(str, range(follower.CROWD))]
+    monkeypatch.setattr(follower, "CROWDED_REST", 60)
+
+    async def follow():
+        async with aclosing(Service(deployment.settings)) as service:
+            store, catalogue, behind = service.store, (await service.follower.current()).catalogue, []
+            for users in crowd, crowd, ["1"]:
+                store.write([[Event(None, catalogue.ids[0], "view")]])
+                await service.follower.catch_up(users)
+                behind.append(catalogue.is_behind(store.revisions([])[0].news))
+            return behind
+
+    assert asyncio.run(follow()) == [False, True, False]
+
+
 def test_a_worker_lets_go_of_the_models_it_has_replaced(trained, tmp_path):
     deployment, held = trained.copy(tmp_path / "home"), []
 
