@@ -167,6 +167,8 @@ def _configure_torch() -> None:
     # Torch keeps a CPU kernel for each of 1,024 shapes. A sampled softmax has a new shape in every batch.
     os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    # A large batch's scores are mapped anew at every step. In small pages, that takes a quarter of its time.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Threads that add into one gradient would otherwise do so in any order, and seeds would not repeat.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.set_deterministic_debug_mode("warn")
