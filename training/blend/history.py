@@ -8,6 +8,7 @@ from training.evaluation.holdout import Holdout
 from training.evaluation.metrics import hits
 
 HALF_LIVES = (None, 50.0, 20.0, 8.0, 4.0, 2.0)
+NEAR_TIE = 0.003  # Of NDCG@10: well within the noise of 3,000 users.
 CANDIDATES = 80
 PULL = 10.0  # towards the usual blend, in held-out likes
 
@@ -34,8 +35,9 @@ def with_usual_weights(model: Model) -> Model:
 
 
 def pick_half_life(model: Model, holdout: Holdout) -> float | None:
-    """The one under which the latest ratings are predicted best. On a tie, time is ignored."""
-    return max(HALF_LIVES, key=lambda life: holdout.ndcg(holdout.lists(model.with_scoring(half_life=life))))
+    """The longest of those that predict the latest ratings best, so that rounding decides no near tie."""
+    found = {life: holdout.ndcg(holdout.lists(model.with_scoring(half_life=life))) for life in HALF_LIVES}
+    return next(life for life, ndcg in found.items() if ndcg >= (1 - NEAR_TIE) * max(found.values()))
 
 
 def fit_blend(model: Model, holdout: Holdout) -> Blend:
