@@ -5,6 +5,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+M_ARENA_MAX = -8
+
 
 @contextmanager
 def uncollected() -> Iterator[None]:
@@ -20,5 +22,14 @@ def uncollected() -> Iterator[None]:
 
 def give_back() -> None:
     """Return freed memory to the system. glibc would keep all that lies between blocks still in use."""
+    _ask_glibc("malloc_trim", 0)
+
+
+def share_one_heap() -> None:
+    """Or each thread would get a heap of its own, which stays as large as the largest thing made in it."""
+    _ask_glibc("mallopt", M_ARENA_MAX, 1)
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
     with suppress(AttributeError, OSError, TypeError):  # Another C library.
-        ctypes.CDLL(None).malloc_trim(0)
+        getattr(ctypes.CDLL(None), function)(*arguments)

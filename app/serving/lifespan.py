@@ -13,12 +13,14 @@ from app.logs import log
 from app.serving.service import Service
 from app.settings import Settings
 from ddcf_core.db import StorageError
+from ddcf_core.memory import share_one_heap
 
 RETRY_SECONDS = 1
 
 
 @asynccontextmanager
 async def lifespan(settings: Settings, _: object) -> AsyncIterator[dict[str, Service]]:
+    share_one_heap()
     async with aclosing(await _start(settings, _told_to_stop())) as service:
         if service.follower.recommender is None:
             log.warning("No model is loaded: lists get 503 until `ddcf train` has made one")
