@@ -22,13 +22,13 @@ from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.events import News
 from ddcf_core.records.items import Item
+from ddcf_core.scores.index import SMALL
 from ddcf_core.signals.base import Marks
 from ddcf_core.signals.text import MOST_READ
 from ddcf_core.signals.trends import Trends
 from ddcf_core.vocabulary import joined, positions_of
 
 MARKS_AT_A_TIME = 200_000
-SMALL = 20_000  # items
 ROOM = 4_096  # A larger catalogue grows by so many positions, so that few new items need a new scene.
 
 

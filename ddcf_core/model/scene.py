@@ -56,7 +56,7 @@ class Scene:
 
     def warmed(self) -> Self:
         """Ready to serve: a large catalogue gets its indexes, which takes a while."""
-        if self.indexes or self.size < index.LARGE:
+        if self.indexes or self.size <= index.SMALL:
             return self
         model, channels = self.model, self.channels
         most, least = model.trust(np.array([0.0, np.inf])) if model.scoring.absences else (0, 0)

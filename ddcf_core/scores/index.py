@@ -21,7 +21,7 @@ from ddcf_core.scores.search import ANY, Layout, grouped, search
 if TYPE_CHECKING:
     from ddcf_core.model.channels import Channels
 
-LARGE = 30_000  # From so many items on, a search is quicker than scoring them all.
+SMALL = 20_000  # Up to so many items, scoring them all is about as quick as a search.
 SPARE = 32  # More items than places are proposed, as the search leaves some small terms out.
 BELOW_ALL = -1e6
 NO_VALUES = np.zeros(0, np.float32)

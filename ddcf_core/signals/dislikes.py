@@ -10,7 +10,7 @@ from ddcf_core.model.kernels import top
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.scale import LOW_SHARE, liking
-from ddcf_core.scores.index import LARGE
+from ddcf_core.scores.index import SMALL
 from ddcf_core.scores.parts import Boost, Part
 from ddcf_core.signals.base import Batch, Signal, Term, joined
 
@@ -58,7 +58,7 @@ def _nearest(model: Model, rejected: list[int], own: Ints) -> list[Ints]:
     """For each, besides the user's own items. In a large catalogue, only its own intent is searched."""
     channels, others = model.scene.channels, np.full(model.size, True)
     alike, others[own] = channels.alike(np.array([channels.direction([item]) for item in rejected])), False
-    if model.size < LARGE:
+    if model.size <= SMALL:
         return [top(row, others, NEAREST) for row in alike.of_all()]
-    kin = (channels.members[channels.intents[item]][:LARGE] for item in rejected)
+    kin = (channels.members[channels.intents[item]][:SMALL] for item in rejected)
     return [items[top(alike.of(row, items), others[items], NEAREST)] for row, items in enumerate(kin)]

@@ -44,7 +44,7 @@ def recommenders(tmp_path_factory):
         )
         store.edit_items([ItemEdit("unheard of")])
         exact = Recommender.load(store, deployment.settings.models)
-        patch.setattr(index, "LARGE", 0)
+        patch.setattr(index, "SMALL", 0)
         patch.setattr(orders, "FEW", 100)
         searching = Recommender(Catalogue.load(store, exact.model), store)
         assert searching.catalogue.scene.indexes and not exact.catalogue.scene.indexes
@@ -137,7 +137,7 @@ def test_a_dislike_finds_its_nearest_within_its_intent(recommenders, monkeypatch
         for item in range(0, 6000, 200)
     ]
     wanted = fold_in(exact.model, histories)
-    monkeypatch.setattr(dislikes, "LARGE", exact.model.size)
+    monkeypatch.setattr(dislikes, "SMALL", exact.model.size - 1)
     pairs = zip(fold_in(exact.model, histories), wanted, strict=True)
     assert (
         np.mean([np.isin(a.notes["dislikes"][::2], b.notes["dislikes"][::2]).mean() for a, b in pairs]) > 0.8

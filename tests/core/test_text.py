@@ -136,7 +136,7 @@ def test_the_order_of_edits_and_a_restart_change_no_score(tmp_path):
 def test_a_large_catalogue_lists_a_new_item_at_once_and_reads_its_text_with_the_news(monkeypatch, searched):
     expected = ids(catalogue_with([WESTERN], [HORROR]), history=fan_of("Horror"), n=1000)
     monkeypatch.setattr("ddcf_core.catalogue.SMALL", 0)
-    monkeypatch.setattr("ddcf_core.scores.index.LARGE", 0 if searched else 10**6)
+    monkeypatch.setattr("ddcf_core.scores.index.SMALL", 0 if searched else 10**6)
     catalogue = catalogue_with([WESTERN])
     scene = catalogue.scene
     catalogue.apply(3, [HORROR], hurried=True)
