@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import islice, repeat
 from threading import Lock
 from typing import Any, Protocol, Self
@@ -53,7 +55,8 @@ class Catalogue:
     """
 
     def __init__(self, model: Model) -> None:
-        self.model, self.scene = model, model.scene
+        # Copies, or the model would hold on to what its signals cached for the first scene.
+        self.model, self.scene = model, replace(model.scene, signals=[*map(copy, model.scene.signals)])
         self.revision, self.heard = 0, model.manifest.news
         self.ids, self.positions = joined(model.item_ids, model.outside_ids), model.positions
         self.titles = joined(list[str | None]([None]) * model.size)

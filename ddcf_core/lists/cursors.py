@@ -36,8 +36,10 @@ class Cursor(NamedTuple):
 
     def find(self, keys: Ints) -> Ints:
         """The positions of the named items, among the catalogue's keys."""
-        named = np.sort(np.append(self.named, 0))
-        return np.flatnonzero(named.take(named.searchsorted(keys), mode="clip") == keys)
+        endings = np.zeros(1 << 16, bool)  # A sieve, which spares most keys the search.
+        endings[self.named.astype(np.uint16)] = True
+        likely, named = np.flatnonzero(endings.take(keys.astype(np.uint16))), np.sort(self.named)
+        return likely[named.take(named.searchsorted(keys[likely]), mode="clip") == keys[likely]]
 
     def after(self, passed: Ints) -> str:
         """The next cursor, from the keys of all the other items up to the page's end."""

@@ -71,8 +71,8 @@ class Trends(Signal):
 
     def met(self, model: Model, size: int, changed: Mapping[int, Item]) -> Self:
         growth = size - len(self.debuts)
-        if self.clock and not growth:
-            return self
+        if not growth:
+            return self if self.clock else replace(self, clock=model.scoring.clock)
         counts, debuts = np.pad(self.counts, ((0, 0), (0, growth))), np.append(self.debuts, [NEVER] * growth)
         return replace(self, counts=counts, debuts=debuts, clock=self.clock or model.scoring.clock)
 
