@@ -100,7 +100,8 @@ class Shelf:
             found = matching(text, attributes, fields)
             if earlier is None:
                 return np.append(found.take(self.slots) & self.visible, found[-1, -1])
-            mask = _grown(earlier, len(self.slots) + 1, earlier[-1])
+            mask = _grown(earlier[:-1], len(self.slots) + 1, False)
+            mask[-1] = earlier[-1]
             for block, passed in zip(blocks, found, strict=False):
                 mask[block.positions] = passed[: len(block.positions)] & self.visible[block.positions]
             return mask
