@@ -39,7 +39,7 @@ class Cursor(NamedTuple):
         endings = np.zeros(1 << 16, bool)  # A sieve, which spares most keys the search.
         endings[self.named.astype(np.uint16)] = True
         likely, named = np.flatnonzero(endings.take(keys.astype(np.uint16))), np.sort(self.named)
-        return likely[named.take(named.searchsorted(keys[likely]), mode="clip") == keys[likely]]
+        return likely.compress(named.take(named.searchsorted(keys[likely]), mode="clip") == keys[likely])
 
     def after(self, passed: Ints) -> str:
         """The next cursor, from the keys of all the other items up to the page's end."""

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints, Mask, pair_keys
 from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
 from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import DISLIKE, IMPRESSION, RATING, RETURN, Log
@@ -84,7 +84,7 @@ class Interests(NamedTuple):
     def over(self, earlier: Sequence[Self]) -> Self:
         """These, and the earlier ones of all other pairs."""
         joined = type(self)._make(np.concatenate(column, -1) for column in zip(self, *earlier, strict=True))
-        keys = joined.users.astype(np.int64) << 32 | joined.items
+        keys = pair_keys(joined.users, joined.items)
         order = keys.argsort(kind="stable")
         return joined.take(order[np.diff(keys[order], prepend=-1) != 0])
 

@@ -86,6 +86,7 @@ def passes(tree, attributes):
 
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(tree=TREES, edits=st.lists(st.tuples(EDITS, st.booleans()), max_size=8))
+@example(tree=("not", ("is true", "a")), edits=[({3: ({}, False)}, True)])  # Position 2 is spare room.
 @patch.object(columns, "BLOCK", 3)
 @patch.object(shelves, "BLOCK", 3)
 def test_a_filter_agrees_with_a_slow_reference_through_any_edits(tree, edits):

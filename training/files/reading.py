@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ddcf_core.arrays import pair_keys
 from ddcf_core.errors import InputError
 from ddcf_core.ratings import Ratings, newest
 from ddcf_core.records.events import Events, Log, numbered
@@ -133,4 +134,4 @@ def standing(batches: Sequence[Ratings]) -> Ratings:
     values, times = np.concatenate([b.values for b in batches]), np.concatenate([b.times for b in batches])
     times[np.isnan(times)] = np.fmax.reduce(times, initial=-1) + 1
     table = Ratings(user_ids, item_ids, users, items, values, times)
-    return table.take(newest(users.astype(np.int64) << 32 | items, times))
+    return table.take(newest(pair_keys(users, items), times))
