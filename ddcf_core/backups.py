@@ -10,10 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
+from isal.igzip import IGzipFile
+
 from ddcf_core.db import Store, copies
 from ddcf_core.db.store import locate
 from ddcf_core.errors import InputError
-from ddcf_core.gzipping import gzipped
 
 DATABASE, MODELS = "ddcf.db", "models"
 BLOCK = 1 << 20
@@ -31,7 +32,10 @@ def back_up(home: Path, url: str | None, output: BinaryIO, scratch: Path) -> Con
     with TemporaryDirectory(prefix=".backup-", dir=scratch) as folder, closing(locate(home, url)) as database:
         copy = Path(folder, DATABASE)
         recorded, active = copies.save_copy(database, copy)
-        with gzipped(output) as packed, tarfile.TarFile(None, "w", packed, copybufsize=BLOCK) as archive:
+        with (
+            IGzipFile("", "wb", compresslevel=1, fileobj=output) as packed,  # Several times zlib's speed.
+            tarfile.TarFile(None, "w", packed, copybufsize=BLOCK) as archive,
+        ):
             archive.add(copy, DATABASE)
             saved = [model_id for model_id in recorded if _add_model(archive, home, model_id)]
     return Contents(saved, [model_id for model_id in recorded if model_id not in saved], active)

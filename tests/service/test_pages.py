@@ -1,6 +1,6 @@
 """What the pages' lists promise while items and users change."""
 
-from app.serving.follower import ITEMS_AT_A_TIME
+from ddcf_core.lists.columns import BLOCK
 from tests.service.lists import Client, ok, problem, unique
 
 
@@ -18,7 +18,7 @@ def test_a_change_of_price_counts_on_the_next_request_also_in_bulk(trained, tmp_
         assert "'price'" in problem(http.get("/lists/new?filter=price<5"), 422)
         ok(http.patch("/items/1", json={"attributes": {"price": 4}}))
         assert cheap() == {"1"}
-        prices = dict.fromkeys(map(str, range(ITEMS_AT_A_TIME + 9)), 9) | {"2": 1, "last": 2}
+        prices = dict.fromkeys(map(str, range(BLOCK + 9)), 9) | {"2": 1, "last": 2}
         edits = [{"item_id": item, "attributes": {"price": price}} for item, price in prices.items()]
         ok(http.post("/items", json={"items": edits}))
         assert cheap() == {"2", "last"}
