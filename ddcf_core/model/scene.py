@@ -115,7 +115,7 @@ class Scene:
     def contributions(self, batch: Batch, items: Ints) -> Floats:
         """What each signal of `weights` gives a lone user's sorted items [signals, items]."""
         sums = self._apart(self.weights(batch.shares), batch.profiles[0], batch.steering[0])
-        return np.array([each.of(0, items) for each in sums])
+        return np.array([each.of(0, items) for each in sums]).reshape(len(sums), len(items))
 
     def knows(self, item: int) -> bool:
         first = len(self.model.item_ids)
