@@ -17,8 +17,8 @@ from ddcf_core.text.words import Wording
 LEAST_WEIGHT = 1e-9
 TYPICAL = 100  # So many of the best matches say what a topic is about.
 KINSHIP = 0.15  # What being like the matches is worth, where holding all of the words is worth 1.
-PULL = 3  # What 1 is worth, in spans of the list's own scores,
-SAMPLE = 5_000  # over at most so many of the model's items.
+PULL = 3  # What 1 is worth, in spans of the list's own scores.
+SAMPLE = 5_000  # A search takes that span over so many of the model's items.
 LEAST_TOUCH = 0.1  # of a topic, for an intent to be named
 
 
@@ -72,12 +72,15 @@ class Topic(NamedTuple):
 
     def steered(self, scores: Scores) -> Scores:
         """The list's own scores decide among items that match about equally."""
-        size = scores.channels.known
-        sample = np.arange(0, size, size // SAMPLE + 1)
-        pull = PULL * float(np.ptp(scores.at(sample))) or 1.0
         if isinstance(scores, Searched):
-            return _Topical(self, scores, pull)
-        return Dense(scores.whole() + self.relevance * pull, scores.channels)
+            size = scores.channels.known
+            return _Topical(self, scores, _pull(scores.at(np.arange(0, size, size // SAMPLE + 1))))
+        whole = scores.whole()
+        return Dense(whole + self.relevance * _pull(whole), scores.channels)
+
+
+def _pull(scores: Floats) -> float:
+    return PULL * float(np.ptp(scores)) or 1.0
 
 
 def _leaders(relevance: Floats) -> Ints:
