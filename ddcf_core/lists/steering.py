@@ -10,6 +10,7 @@ from ddcf_core.errors import InputError
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Weights
+from ddcf_core.scores.index import SMALL
 from ddcf_core.scores.orders import FEW, Dense, Eligible, Scores, Searched, best, union
 from ddcf_core.signals.text import Text
 from ddcf_core.text.words import Wording
@@ -18,7 +19,7 @@ LEAST_WEIGHT = 1e-9
 TYPICAL = 100  # So many of the best matches say what a topic is about.
 KINSHIP = 0.15  # What being like the matches is worth, where holding all of the words is worth 1.
 PULL = 3  # What 1 is worth, in spans of the list's own scores.
-SAMPLE = 5_000  # A search takes that span over so many of the model's items.
+SAMPLE = 5_000  # items
 LEAST_TOUCH = 0.1  # of a topic, for an intent to be named
 
 
@@ -72,15 +73,19 @@ class Topic(NamedTuple):
 
     def steered(self, scores: Scores) -> Scores:
         """The list's own scores decide among items that match about equally."""
+        pull = PULL * _span(scores) or 1.0
         if isinstance(scores, Searched):
-            size = scores.channels.known
-            return _Topical(self, scores, _pull(scores.at(np.arange(0, size, size // SAMPLE + 1))))
-        whole = scores.whole()
-        return Dense(whole + self.relevance * _pull(whole), scores.channels)
+            return _Topical(self, scores, pull)
+        return Dense(scores.whole() + self.relevance * pull, scores.channels)
 
 
-def _pull(scores: Floats) -> float:
-    return PULL * float(np.ptp(scores)) or 1.0
+def _span(scores: Scores) -> float:
+    """From the least score to the greatest. On a large catalogue, a sample stands in for the least."""
+    known, everything = scores.channels.known, scores.channels.everything
+    if len(everything) <= SMALL:
+        return float(np.ptp(scores.whole()))
+    sample = np.arange(0, known, known // SAMPLE + 1)
+    return float(np.ptp(scores.at(np.append(sample, scores.best(Eligible(everything), 1)))))
 
 
 def _leaders(relevance: Floats) -> Ints:
