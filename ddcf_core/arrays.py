@@ -16,6 +16,12 @@ def rows_of(table: Floats, rows: Ints) -> Floats:
     return table.take(rows, axis=0, mode="clip") * (rows < len(table))[:, None]
 
 
+def is_among(values: Ints, ordered: Ints) -> Mask:
+    """As `np.isin`, which would sort both. `ordered` is sorted, and empty only if `values` is."""
+    found: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return found
+
+
 def pair_keys(firsts: Ints, seconds: Ints) -> Ints:
     """One number for each pair, which sorts as the pairs do."""
     return firsts.astype(np.int64) << 32 | seconds

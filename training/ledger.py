@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, is_among
 from ddcf_core.model.tables import Model
 from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import IMPRESSION, Log
@@ -89,4 +89,4 @@ def _mixed(values: Ints) -> Ints:
 
 def _missing(these: Ints, among: Ints) -> int:
     """Both are sorted."""
-    return int(np.count_nonzero(among.take(among.searchsorted(these), mode="clip") != these))
+    return int(np.count_nonzero(~is_among(these, among)))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Ints
+from ddcf_core.arrays import Ints, is_among
 from ddcf_core.errors import InputError
 
 MOST_NAMED = 10_000  # As many as fit in a URL. Past them, a cursor only counts.
@@ -38,8 +38,8 @@ class Cursor(NamedTuple):
         """The positions of the named items, among the catalogue's keys."""
         endings = np.zeros(1 << 16, bool)  # A sieve, which spares most keys the search.
         endings[self.named.astype(np.uint16)] = True
-        likely, named = np.flatnonzero(endings.take(keys.astype(np.uint16))), np.sort(self.named)
-        return likely.compress(named.take(named.searchsorted(keys[likely]), mode="clip") == keys[likely])
+        likely = np.flatnonzero(endings.take(keys.astype(np.uint16)))
+        return likely.compress(is_among(keys[likely], np.sort(self.named)))
 
     def after(self, passed: Ints) -> str:
         """The next cursor, from the keys of all the other items up to the page's end."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints, Mask, is_among
 from ddcf_core.model.kernels import top
 from ddcf_core.scores.parts import NO_ITEMS
 
@@ -59,8 +59,7 @@ class Eligible:
     def among(self, items: Ints) -> Ints:
         """Those of the items that are eligible."""
         barred = np.sort(np.append(self.barred, -1))
-        free = barred.take(barred.searchsorted(items), mode="clip") != items
-        return items.compress(free & self.allowed[items])
+        return items.compress(~is_among(items, barred) & self.allowed[items])
 
     def if_few(self) -> Ints | None:
         """All of them, unless that is more than FEW. The first items mostly tell."""
