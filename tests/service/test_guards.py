@@ -137,9 +137,17 @@ def test_overload_gets_a_503_and_passes(server, http):
     """Requests whose bodies never come fill the worker, whatever the machine's speed."""
     head = b"POST /recommendations HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
     with ExitStack() as stalled:
-        for _ in range(limits.MAX_NON_GETS):
+
+        def stall_one_more():
             stalled.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(head)
-        eventually(lambda: http.delete("/users/nobody/intent-mix").status_code == 503)
+
+        def is_full():
+            stall_one_more()  # The last one may have been shed, while a probe had its place.
+            return http.delete("/users/nobody/intent-mix").status_code == 503
+
+        for _ in range(limits.MAX_NON_GETS - 1):
+            stall_one_more()
+        eventually(is_full)
         refused = http.delete("/users/nobody/intent-mix")
         assert "overloaded" in problem(refused, 503)
         assert refused.headers["retry-after"] == "1"
