@@ -22,6 +22,7 @@ from training.ddcf.seeding import Seeds
 
 LEAST_STEPS = 16  # per epoch; a small set is passed over several times
 LEAST_GAIN = 0.005  # A smaller relative gain does not count as progress.
+NEAR_BEST = 0.95
 
 
 class Epoch(TypedDict):
@@ -131,7 +132,7 @@ class Trainer:
         shared = np.random.default_rng([self.config.seed, len(self.curve)])
         own = np.random.default_rng([self.config.seed, len(self.curve), cluster.rank() + 1])
         torch.manual_seed(own.integers(2**63))
-        users = epoch_of(histories, cut=bool(self.config.half_life))
+        users = epoch_of(histories, cut=bool(self.config.half_life) and stage.preferences)
         batches: list[Any] = []
         while len(batches) < LEAST_STEPS:
             batches += np.array_split(
@@ -154,12 +155,14 @@ class Trainer:
 def kept_epoch(curve: list[Epoch], config: Config) -> int | None:
     """Which epoch of preferences is kept, from 1, if any was validated.
 
-    It is the best, but in order the last: that training hardly overfits, so an earlier peak is mostly noise.
+    It is the best, but in order the last that comes near it: there an earlier peak is mostly noise.
     """
     scores = [epoch["ndcg"] for epoch in curve if epoch["ndcg"] is not None]
     if not scores:
         return None
-    return len(scores) if config.half_life else int(np.argmax(scores)) + 1
+    if not config.half_life:
+        return int(np.argmax(scores)) + 1
+    return max(number for number, score in enumerate(scores, 1) if score >= NEAR_BEST * max(scores))
 
 
 def _configure_torch() -> None:
