@@ -14,10 +14,10 @@ from benchmarks.datasets import data_argument, heading, row
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import profiles_with_contacts
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import GUEST, Log
 from ddcf_core.records.items import Item
-from ddcf_core.signals.together import taken_with
+from ddcf_core.records.times import DAY
+from harness.baskets import taken_with
 from training.config import Config
 from training.dataset import Dataset, pairs_of
 from training.evaluation.metrics import ndcg_of

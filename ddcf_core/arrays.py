@@ -1,4 +1,4 @@
-"""Names for the array types in use."""
+"""Names for the array types in use, and a few operations that NumPy lacks."""
 
 from typing import Any
 
@@ -11,7 +11,12 @@ Mask = NDArray[np.bool_]
 TEXT = np.dtypes.StringDType(na_object=None)  # Packed as UTF-8, with no Python object for each.
 
 
-def rows_of(table: Floats, rows: Ints) -> Floats:
+def unit(vectors: Floats) -> Floats:
+    """Each at length one, or zero."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12))
+
+
+def padded_rows(table: Floats, rows: Ints) -> Floats:
     """Those rows of a table; zeros for any past its end."""
     return table.take(rows, axis=0, mode="clip") * (rows < len(table))[:, None]
 

@@ -1,14 +1,15 @@
 """The items as one model sees them: the bridge between ids and the positions that ranking works on."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import islice, repeat
+from itertools import repeat
 from threading import Lock
 from typing import Any, Protocol, Self
 
 import numpy as np
+from more_itertools import chunked
 
 from ddcf_core.arrays import Ints
 from ddcf_core.errors import InputError
@@ -88,7 +89,7 @@ class Catalogue:
         ids, titles, shelf, outside = self.ids, self.titles, self.shelf, dict[int, Item]()
         known, size, first = len(ids), self.scene.size, len(self.model.item_ids)
         leaders = {at for own in self.model.leaders for at in own}
-        for items in _parts(changed):
+        for items in chunked(changed, BLOCK):
             places = _places(self.positions, [item.id for item in items])
             if added := [items[number] for number in np.flatnonzero(places < 0).tolist()]:
                 places[places < 0] = len(ids) + np.arange(len(added))
@@ -179,11 +180,6 @@ class Catalogue:
 def _places(positions: Mapping[str, int], ids: Sequence[str]) -> Ints:
     """-1 for an unknown id."""
     return np.fromiter(map(positions.get, ids, repeat(-1)), int, len(ids))
-
-
-def _parts(items: Iterable[Item]) -> Iterator[list[Item]]:
-    rest = iter(items)
-    return iter(lambda: [*islice(rest, BLOCK)], [])
 
 
 def _joined(rows: Sequence[Marks]) -> Marks:

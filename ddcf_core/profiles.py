@@ -12,9 +12,10 @@ from ddcf_core.model.profile import Profile as Profile
 from ddcf_core.model.tables import Model
 from ddcf_core.ratings import History
 from ddcf_core.records.events import Log
-from ddcf_core.records.histories import Histories, row_norms, split_rows
+from ddcf_core.records.histories import Histories
 from ddcf_core.records.interests import FIELDS, Interests, interests_of, summed
 from ddcf_core.records.unpacking import log_of
+from ddcf_core.sparse import row_norms, split_rows
 
 Weights = Mapping[int, float]  # of intents
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, is_among
 from ddcf_core.model.tables import Model
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import IMPRESSION, Log
+from ddcf_core.records.times import DAY
 from training.config import Config
 from training.logs import of_kinds, scale_of, without_guests
 

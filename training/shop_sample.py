@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ddcf_core.records.times import DAY
 from training.sample import write_tables
 
 # Each aisle has pairs of things that go together, with their usual prices. The second of a pair is used up.
@@ -27,7 +28,7 @@ BRANDS = {
     "Elkin": 0.8,
     "Fenwold": 1.0,
 }  # price levels
-START, DAYS, DAY = datetime(2024, 1, 1, 8, tzinfo=UTC).timestamp(), 350, 86_400
+START, DAYS = datetime(2024, 1, 1, 8, tzinfo=UTC).timestamp(), 350
 ADVENT, LATE_DEBUT = 240, 335  # Days on which Christmas begins to sell, and the last brand's range appears.
 SHAPE = len(AISLES), 2, len(BRANDS), 2  # aisle, pair, brand, whether it is the one that is used up
 

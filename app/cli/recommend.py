@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
+from more_itertools import chunked
 
 from app.cli.data import FILE, every_user, open_store
 from app.limits import MAX_N
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from ddcf_core.db import Store
     from ddcf_core.lists.replies import ItemList
     from ddcf_core.recommender import Ask, Plan, Recommender
-
-T = TypeVar("T")
 
 BATCH = 256
 SHARE = click.FloatRange(0, 1)
@@ -78,7 +76,7 @@ def recommend(output: Path, users: Path | None, similar: bool, together: bool, *
 
 
 def _for_all(recommender: Recommender, store: Store, ask: Ask) -> Iterator[list[Plan]]:
-    for users in _batches(every_user(store)):
+    for users in chunked(every_user(store), BATCH):
         people = recommender.people(dict(users))
         yield [recommender.plan(replace(ask, user_id=user), person) for user, person in people.items()]
 
@@ -87,7 +85,7 @@ def _for_named(recommender: Recommender, store: Store, ask: Ask, path: Path) -> 
     from training.files.user_ids import read_user_ids
 
     unknown: list[str] = []
-    for user_ids in _batches(read_user_ids(path)):
+    for user_ids in chunked(read_user_ids(path), BATCH):
         people = recommender.people(store.users(user_ids))
         unknown += [user for user in user_ids if user not in people]
         yield [recommender.plan(replace(ask, user_id=user), people.get(user)) for user in user_ids]
@@ -97,7 +95,8 @@ def _for_named(recommender: Recommender, store: Store, ask: Ask, path: Path) -> 
 
 def _for_items(recommender: Recommender, ask: Ask, similar: bool) -> Iterator[list[Plan]]:
     catalogue = recommender.catalogue
-    for item_ids in _batches(catalogue.ids[at] for at in catalogue.shelf.visible.nonzero()[0].tolist()):
+    visible = (catalogue.ids[at] for at in catalogue.shelf.visible.nonzero()[0].tolist())
+    for item_ids in chunked(visible, BATCH):
         asks = (replace(ask, similar_to=at) if similar else replace(ask, together_with=at) for at in item_ids)
         yield [*map(recommender.plan, asks)]
 
@@ -124,9 +123,3 @@ def _rows(reply: ItemList, ask: Ask) -> Iterator[tuple[Any, ...]]:
         reason = [item["reason"]["text"]] if ask.explain else []
         usual = item["item_id"], item["title"], item["score"], item["intent"], reply["strategy"]
         yield whose, rank, *usual, *promoted, *reason
-
-
-def _batches(things: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(things)
-    while batch := [*islice(remaining, BATCH)]:
-        yield batch

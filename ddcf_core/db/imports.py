@@ -4,10 +4,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import islice
 from typing import NamedTuple
 
 import orjson
+from more_itertools import chunked
 
 from ddcf_core.db.arrivals import register
 from ddcf_core.db.database import Queries, Session
@@ -134,8 +134,8 @@ def _drop_undated(session: Session) -> int:
 
 def _store_items(session: Session, edits: Mapping[str, list[ItemEdit]]) -> int:
     """What files have said of an item before is passed over, so that live edits and deletions stay."""
-    changed, ids = 0, iter(edits)
-    while chunk := [*islice(ids, CHUNK)]:
+    changed = 0
+    for chunk in chunked(edits, CHUNK):
         stored, news = stored_items(session, chunk), []
         for item_id in chunk:
             old, said = stored.get(item_id) or absent(item_id), edits[item_id]
@@ -158,8 +158,8 @@ def _unsaid(edits: Sequence[ItemEdit], old: StoredItem) -> Sequence[ItemEdit]:
 
 
 def _fill_titles(session: Session, titles: Mapping[str, str]) -> int:
-    changed, ids = 0, iter(titles)
-    while chunk := [*islice(ids, CHUNK)]:
+    changed = 0
+    for chunk in chunked(titles, CHUNK):
         stored = stored_items(session, chunk)
         news = [
             StoredItem(item._replace(title=titles[item.id]), digest, session.given["import_number"])

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
+from more_itertools import chunked
 from sqlalchemy import insert, select
 
 from ddcf_core.db.database import MICROSECONDS, Queries, Session, as_json, new_revision
@@ -152,9 +153,9 @@ def _restore_items(session: Session) -> None:
     if not (rows := session.run(ITEMS_TO_RESTORE).all()):
         return
     in_use = set(session.run(IN_USE).scalars())
-    for start in range(0, len(rows), CHUNK):
+    for chunk in chunked(rows, CHUNK):
         restored = []
-        for item_id, kept in rows[start : start + CHUNK]:
+        for item_id, kept in chunk:
             fields, *origin = orjson.loads(kept) if kept else absent(item_id)
             item = Item(*fields)
             restored.append(

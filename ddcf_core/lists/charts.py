@@ -7,7 +7,7 @@ from ddcf_core.lists.asks import Chart
 from ddcf_core.lists.query import Fixed
 from ddcf_core.lists.shelf import Shelf
 from ddcf_core.model.scene import Scene
-from ddcf_core.records.clock import DAY
+from ddcf_core.records.times import DAY
 from ddcf_core.signals.trends import Trends
 
 

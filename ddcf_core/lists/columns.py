@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import TEXT, Floats, Ints, Mask
-from ddcf_core.records.histories import entries_of, starts_of
+from ddcf_core.sparse import entries_of, starts_of
 
 Value = float | str  # True is 1, and false 0.
 Order = Callable[[Any, Any], Any]  # such as operator.lt

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
 from ddcf_core.arrays import Floats
 from ddcf_core.lists.query import Query
@@ -26,6 +27,7 @@ class Reason(NamedTuple):
     because: Sequence[int] = ()  # the user's items that raised it most
 
 
+NEW, TRENDING = Reason("new", "new"), Reason("trends", "trending")
 UNKNOWN = Reason("unknown", "not in the catalogue")
 
 
@@ -37,17 +39,13 @@ def reasons(
         found = [Reason("similar", f"like {title(query.similar_to)}")] * len(items)
     elif query.basket:
         found = [
-            Reason("trends", "trending")
-            if at is None
-            else Reason("together", f"often taken with {title(at)}")
+            TRENDING if at is None else Reason("together", f"often taken with {title(at)}")
             for at in companions(query.scene or model.scene, query.basket, items)
         ]
     elif query.chart:
-        found = [Reason("new", "new") if query.strategy == "new" else Reason("trends", "trending")] * len(
-            items
-        )
+        found = [NEW if query.strategy == "new" else TRENDING] * len(items)
     else:
-        parts = (items[first : first + AT_A_TIME] for first in range(0, len(items), AT_A_TIME))
+        parts = chunked(items, AT_A_TIME)
         found = [reason for part in parts for reason in _from_signals(model, query, part, title, count)]
     if topic := query.topic:
         for place in np.flatnonzero(topic.matched.take(items)).tolist():
@@ -85,7 +83,7 @@ def _from_signals(
             named = (None, "") if source is None else (title(source), deed(profile, source))
             if parts[number].any() and (text := signal.reason(batch, item, *named)):
                 return Reason(signal.name, text, because)
-        return Reason("popularity", "popular", because) if scene.knows(item) else Reason("new", "new")
+        return Reason("popularity", "popular", because) if scene.knows(item) else NEW
 
     return [reason(*pair) for pair in enumerate(items)]
 

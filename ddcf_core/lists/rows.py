@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import unique_everseen
 
 from ddcf_core.arrays import Mask
 from ddcf_core.catalogue import Catalogue
@@ -42,7 +43,7 @@ def rows_of(catalogue: Catalogue, ask: Ask, query: Query, names: Sequence[str]) 
         base = replace(base, repeats="never")
 
     def intent_rows() -> Iterator[Row]:
-        for intent in _distinct(_intents(scene, query, own, only_steered=steered)):
+        for intent in unique_everseen(_intents(scene, query, own, only_steered=steered)):
             left = len(base.eligibility(scene).among(scene.channels.members[intent]))
             if left >= query.n / 2 or steered:  # Or other intents' items would fill it, under its name.
                 yield Row(names[intent], replace(base, weights={intent: 1.0}), intent)
@@ -74,16 +75,9 @@ def _intents(scene: Scene, query: Query, own: Scores, only_steered: bool) -> Ite
         yield from (intent for intent, _ in query.topic.intents)
     elif query.scored and len(query.scored.items):
         yield from (intent for intent, _ in query.scored.intents)
-    yield from scene.channels.intents[own.best(query.eligibility(scene), LEADERS)].tolist()
+    leading = scene.channels.intents[own.best(query.eligibility(scene), LEADERS)]
+    yield from leading[leading >= 0].tolist()
     yield from np.argsort(-scene.model.shares).tolist()
-
-
-def _distinct(intents: Iterator[int]) -> Iterator[int]:
-    met = {-1}
-    for intent in intents:
-        if intent not in met:
-            met.add(intent)
-            yield intent
 
 
 def _again(scene: Scene, query: Query) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.db import Store
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, fold_in
@@ -38,5 +38,4 @@ def _liked(profile: Profile) -> Ints:
 
 
 def _taste(model: Model, items: Ints) -> Floats:
-    total = model.tables.likeness[items].sum(axis=0)
-    return np.asarray(total / (np.linalg.norm(total) + 1e-12))
+    return unit(model.tables.likeness[items].sum(axis=0))

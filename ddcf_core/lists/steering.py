@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
+from ddcf_core.arrays import Floats, Ints, Mask, unit
 from ddcf_core.errors import InputError
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
@@ -59,8 +59,7 @@ class Topic(NamedTuple):
             directions.append(text.read(scene.model, [Wording(words, (), "")])[1].likeness[0])
         if not directions:
             return cls(words, coverage > 0.5, coverage, [], _leaders(coverage))
-        direction = sum(each / (np.linalg.norm(each) + 1e-12) for each in directions)
-        [kinship] = channels.alike(np.array([direction])).of_all()
+        [kinship] = channels.alike(unit(np.array(directions)).sum(axis=0, keepdims=True)).of_all()
         kinship = (kinship - kinship.min()) / (np.ptp(kinship) + 1e-12)
         typical = typical if len(typical) else best(kinship, placed, TYPICAL // 5)
         shares = np.bincount(channels.intents[typical]) / len(typical)

@@ -9,6 +9,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Model
 from ddcf_core.scores.parts import Product, Sum, Table
 from ddcf_core.signals.base import Newcomers, Signal
+from ddcf_core.sparse import members_of
 
 
 class Channels:
@@ -25,8 +26,7 @@ class Channels:
     @cached_property
     def members(self) -> list[Ints]:
         """Each channel's own items."""
-        bounds = np.cumsum(np.bincount(self.intents + 1, minlength=self.count + 1))
-        return [*np.split(np.argsort(self.intents, kind="stable"), bounds[:-1])[1:]]
+        return members_of(self.intents, self.count)
 
     @cached_property
     def everything(self) -> Mask:

@@ -7,9 +7,10 @@ import numpy as np
 from numba import types
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, STARTS, kernel, weighted_sums
+from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, STARTS, kernel
 from ddcf_core.model.tables import Encoder, Model
-from ddcf_core.records.histories import Histories, starts_of
+from ddcf_core.records.histories import Histories
+from ddcf_core.sparse import join_rows, starts_of, weighted_sums
 
 
 class Rated(NamedTuple):
@@ -57,7 +58,7 @@ def tailor(model: Model, user: Rated, channel: int) -> Floats:
 def embed(model: Model, users: Sequence[Rated], channels: Sequence[int]) -> Floats:
     """u_il [pairs, d] (Equation 9), for each pair of user and channel."""
     items, _, _, _, weights, norms = zip(*users, strict=True)
-    rows = starts_of([*map(len, items)]), np.concatenate(items), np.concatenate(weights)
+    rows = *join_rows(items), np.concatenate(weights)
     return embed_rows(model, *rows, np.array(norms, np.float32), np.array(channels, np.int32))
 
 

@@ -18,6 +18,7 @@ from ddcf_core.arrays import Floats, Ints, Mask
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FLOATS = types.Array(types.float32, 1, "C", readonly=True)
+DOUBLES = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float32, 2, "C", readonly=True)
 INDICES = types.Array(types.int32, 1, "C", readonly=True)
 STARTS = types.Array(types.int64, 1, "C", readonly=True)
@@ -38,19 +39,6 @@ def kernel(*arguments: object) -> Callable[[Function], Function]:
     signatures = [*product(*(each if isinstance(each, list) else [each] for each in arguments))]
     compiler = numba.njit(signatures, cache=True, nogil=True, error_model="numpy", fastmath=LICENCES)
     return cast("Callable[[Function], Function]", compiler)
-
-
-@kernel(STARTS, INDICES, FLOATS, MATRIX)
-def weighted_sums(starts: Ints, items: Ints, weights: Floats, table: Floats) -> Floats:
-    """The product of sparse rows and a dense table."""
-    sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
-    for row in range(len(sums)):
-        total = sums[row]
-        for entry in range(starts[row], starts[row + 1]):
-            vector, weight = table[items[entry]], weights[entry]
-            for column in range(len(total)):
-                total[column] += weight * vector[column]
-    return sums
 
 
 @kernel(FLOATS, MASK, types.int64)

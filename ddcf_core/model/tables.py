@@ -18,6 +18,7 @@ from ddcf_core.records.interests import Kind
 from ddcf_core.records.scale import Scale
 from ddcf_core.scores.cells import Cells
 from ddcf_core.scores.parts import Table
+from ddcf_core.sparse import members_of
 from ddcf_core.vocabulary import joined, positions_of
 
 if TYPE_CHECKING:
@@ -102,6 +103,12 @@ class Tables(NamedTuple):
     preference: Encoder
 
 
+def phi_in_likeness(likeness: Floats, channels: int) -> Floats:
+    """A likeness begins with a multiple of √φ."""
+    odds = np.square(likeness[:, :channels].clip(1e-6))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
 class Together(NamedTuple):
     """For each item, also those outside the model, sparse links to what is taken with it."""
 
@@ -179,7 +186,7 @@ class Model:
     @cached_property
     def members(self) -> list[Ints]:
         """Each channel's own items."""
-        return [np.flatnonzero(self.item_intents == channel) for channel in range(self.channels)]
+        return members_of(self.item_intents, self.channels)
 
     @cached_property
     def leaders(self) -> list[list[int]]:

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
+from ddcf_core.records.times import DAY
 
-DAY = 86_400
 MICROSECONDS = 1_000_000  # Times are stored as whole numbers of them.
 LEAST_PAUSE = 2 * DAY
 

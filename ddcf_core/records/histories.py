@@ -5,19 +5,15 @@ From here on, a "rating" is any interest of a user in an item, with its strength
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
+from ddcf_core.model.kernels import DOUBLES, FLOATS, INDICES, STARTS, kernel
 from ddcf_core.records.scale import liking
-
-Number = TypeVar("Number", bound=np.number[Any])
-DOUBLES = types.Array(types.float64, 1, "C", readonly=True)
+from ddcf_core.sparse import entries_of, row_norms
 
 OLD_WEIGHT = 0.03  # What is left of a rating however long ago it was made.
 LATEST = 12  # How many of the newest ratings tell what comes next,
@@ -32,36 +28,6 @@ class Verdict:
     RETURNED = -1
     LOW = -2  # a low rating that the model has learned from
     REJECTED = -3  # a later one, or a dislike
-
-
-def starts_of(lengths: Ints | list[int]) -> Ints:
-    """Where each of consecutive rows starts, and where the last one ends."""
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    starts[1:] = lengths
-    return starts.cumsum()
-
-
-@kernel(FLOATS, STARTS)
-def row_norms(values: Floats, starts: Ints) -> Floats:
-    """The L2 norm of each sparse row, never zero."""
-    norms = np.empty(len(starts) - 1, np.float32)
-    for row in range(len(norms)):
-        squares = 0.0
-        for value in values[starts[row] : starts[row + 1]]:
-            squares += value * value
-        norms[row] = max(np.sqrt(squares), 1e-12)
-    return norms
-
-
-def entries_of(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Some sparse rows, put end to end: where each starts, and where each of their entries was."""
-    lengths = starts[rows + 1] - starts[rows]
-    joined = starts_of(lengths)
-    return joined, np.arange(joined[-1]) + (starts[rows] - joined[:-1]).repeat(lengths)
-
-
-def split_rows(values: NDArray[Number], starts: Ints) -> list[NDArray[Number]]:
-    return [values[first:last] for first, last in pairwise(starts.tolist())]
 
 
 def recency(ago: Ints, half_life: float | None) -> Floats:

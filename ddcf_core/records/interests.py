@@ -12,11 +12,11 @@ from numba import types
 from numba.extending import register_jitable
 
 from ddcf_core.arrays import Floats, Ints, Mask, pair_keys
-from ddcf_core.model.kernels import FLOATS, INDICES, STARTS, kernel
-from ddcf_core.records.clock import DAY
+from ddcf_core.model.kernels import DOUBLES, FLOATS, INDICES, STARTS, kernel
 from ddcf_core.records.events import DISLIKE, IMPRESSION, RATING, RETURN, Log
-from ddcf_core.records.histories import DOUBLES, Histories, Verdict
+from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.scale import WEAKEST, Scale
+from ddcf_core.records.times import DAY
 
 BUYING = re.compile(r"purchase|buy|bought|order(ed|s)?$|order.?(complet|plac)|transaction|rent")
 LEAST_EVIDENCE = 0.05  # Any interest is worth more than none.

@@ -7,11 +7,12 @@ import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import orjson
+from more_itertools import chunked
 from numpy.typing import NDArray
 
 from ddcf_core.arrays import Ints
@@ -69,9 +70,8 @@ class Unpacker:
     @cached_property
     def _index(self) -> tuple[Ints, Ints]:
         """The hash of the id at each position, and a table to find them by."""
-        ids, count = iter(self._positions), len(self._positions)
-        text = b"".join(orjson.dumps([[*islice(ids, PART)]]) for _ in range(0, count, PART))
-        hashes = scan(np.frombuffer(text, np.uint8), SEED, 1)[1].view(np.int64)[0, :count]
+        text = b"".join(orjson.dumps([ids]) for ids in chunked(self._positions, PART))
+        hashes = scan(np.frombuffer(text, np.uint8), SEED, 1)[1].view(np.int64)[0, : len(self._positions)]
         return hashes, distinct(hashes)[0]
 
     def log_of(self, people: Sequence[Packed]) -> Log:

@@ -1,12 +1,13 @@
 """Clients know the active model's intents, so a model under test is asked, and answers, in those numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ddcf_core.lists.replies import ItemList, heaviest_first
 from ddcf_core.lists.steering import check_weights
 from ddcf_core.model.lineage import locate, pin
+from ddcf_core.model.mixes import added_up
 from ddcf_core.model.tables import Model
 from ddcf_core.recommender import Ask
 
@@ -27,7 +28,7 @@ class Renumbering:
         return self._ids == (active.id, tested.id)
 
     def forth(self, ask: Ask, asked: Mapping[int, float]) -> Ask:
-        weights = _added((self._forth[intent], weight) for intent, weight in asked.items())
+        weights = added_up((self._forth[intent], weight) for intent, weight in asked.items())
         if ask.intent is not None:
             return replace(ask, intent=self._forth[ask.intent])
         return replace(ask, weights=weights) if weights else ask
@@ -37,16 +38,9 @@ class Renumbering:
         numbers = dict(enumerate(self._back)) | {self._forth[k]: k for k in [*asked][::-1]}
         page: Any = reply  # Or a page of rows, which has neither intents nor items of its own.
         if "intents" in page:
-            weights = _added((numbers[part["intent"]], part["weight"]) for part in page["intents"])
+            weights = added_up((numbers[part["intent"]], part["weight"]) for part in page["intents"])
             page["intents"] = heaviest_first(asked or weights)
         rows = page.get("rows", [])
         for entry in (*rows, *(item for listed in (page, *rows) for item in listed.get("items", ()))):
             entry["intent"] = numbers.get(entry["intent"])
         return reply
-
-
-def _added(parts: Iterable[tuple[int, float]]) -> dict[int, float]:
-    weights: dict[int, float] = {}
-    for intent, weight in parts:
-        weights[intent] = weights.get(intent, 0) + weight
-    return weights

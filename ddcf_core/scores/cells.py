@@ -6,9 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model.kernels import weighted_sums
-from ddcf_core.records.histories import starts_of
 from ddcf_core.scores.parts import Table
+from ddcf_core.sparse import starts_of, weighted_sums
 
 MOST_CELLS = 1024
 ITEMS_PER_CELL = 64  # at least, on average

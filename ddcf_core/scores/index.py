@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.records.histories import starts_of
 from ddcf_core.scores.cells import Cells
 from ddcf_core.scores.kernels import scratch
 from ddcf_core.scores.orders import Eligible, Searched
 from ddcf_core.scores.parts import NO_ITEMS, Common, Linked, Product, Singled, Sum
 from ddcf_core.scores.search import ANY, Layout, grouped, search
+from ddcf_core.sparse import starts_of
 
 if TYPE_CHECKING:
     from ddcf_core.model.channels import Channels

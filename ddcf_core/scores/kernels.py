@@ -7,12 +7,11 @@ import numpy as np
 from numba import types
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.model.kernels import FLOATS, INDICES, MATRIX, SCORES, STARTS, helper, kernel
+from ddcf_core.model.kernels import DOUBLES, FLOATS, INDICES, MATRIX, SCORES, STARTS, helper, kernel
 from ddcf_core.scores.instructions import add_with_square, prefetch
 
 SHEET = types.Array(types.float32, 2, "C")
 BY_COLUMN = types.Array(types.float32, 2, "F", readonly=True)
-TIMES = types.Array(types.float64, 1, "C", readonly=True)
 ITEM_ROWS, WEIGHT_ROWS = types.Tuple([STARTS, INDICES]), types.Tuple([STARTS, FLOATS])
 LINKS = types.Tuple([STARTS, INDICES, FLOATS])
 
@@ -50,7 +49,7 @@ def add_products(scores: Floats, items: Ints, user: Floats, rows: Floats, places
         scores[column] += dot(user, rows[row]) if has_row else otherwise
 
 
-@kernel(SHEET, TIMES, TIMES, FLOATS)
+@kernel(SHEET, DOUBLES, DOUBLES, FLOATS)
 def add_steps(scores: Floats, levels: Floats, bars: Floats, gains: Floats) -> None:
     for user in range(len(scores)):
         own, bar, gain = scores[user], bars[user], gains[user]

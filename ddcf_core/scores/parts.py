@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.records.histories import starts_of
 from ddcf_core.scores import kernels
 from ddcf_core.scores.kernels import scratch
+from ddcf_core.sparse import starts_of
 
 NO_ITEMS = np.zeros(0, np.int32)
 SAMPLE = 500  # items

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, Weights
 from ddcf_core.records.clock import Clock
-from ddcf_core.records.histories import Histories, starts_of
+from ddcf_core.records.histories import Histories
 from ddcf_core.records.interests import Bond, Contacts
 from ddcf_core.records.items import Item
 from ddcf_core.scores.parts import Part, Table
+from ddcf_core.sparse import join_rows
 
 if TYPE_CHECKING:
     from ddcf_core.model.scene import Scene
@@ -54,11 +55,6 @@ class Newcomers(NamedTuple):
     likeness: Table  # [newcomers, K + d], as in the model's tables
 
 
-def joined(rows: Sequence[Any]) -> tuple[Ints, Any]:
-    """Arrays end to end, after where each starts."""
-    return starts_of([*map(len, rows)]), np.concatenate(rows)
-
-
 @dataclass
 class Batch:
     """Users to be scored together."""
@@ -91,7 +87,7 @@ class Batch:
     @cached_property
     def items(self) -> tuple[Ints, Ints]:
         """Everyone's interests among the model's items, as sparse rows."""
-        return joined([profile.rated.items for profile in self.profiles])
+        return join_rows([profile.rated.items for profile in self.profiles])
 
     def notes(self, name: str) -> list[Floats]:
         return [profile.notes[name] for profile in self.profiles]

@@ -12,7 +12,8 @@ from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.scale import LOW_SHARE, liking
 from ddcf_core.scores.index import SMALL
 from ddcf_core.scores.parts import Boost, Part
-from ddcf_core.signals.base import Batch, Signal, Term, joined
+from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.sparse import join_rows
 
 NEAREST = 12
 HALF_LIFE = 20  # Later interests, after which a rejection counts half.
@@ -48,7 +49,7 @@ class Dislikes(Signal):
         return notes
 
     def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
-        starts, pairs = joined(batch.notes(self.name))
+        starts, pairs = join_rows(batch.notes(self.name))
         if len(pairs):
             users = np.repeat(np.arange(len(weights)), np.diff(starts) // 2)
             yield Boost(users, pairs[::2].astype(np.int32), -weights[users, 0] * pairs[1::2])

@@ -9,11 +9,12 @@ import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
 from ddcf_core.model.tables import Model
-from ddcf_core.records.histories import Histories, entries_of, split_rows
+from ddcf_core.records.histories import Histories
 from ddcf_core.records.scale import liking
 from ddcf_core.scores.kernels import link_score
 from ddcf_core.scores.parts import BY_SUM, Linked, LinkRows, Part
-from ddcf_core.signals.base import Batch, Signal, Term, joined
+from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.sparse import entries_of, join_rows, split_rows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Links(Signal):
         return weights * BY_SUM
 
     def parts(self, batch: Batch, weights: Floats) -> Iterator[Part]:
-        yield Linked(batch.items, joined(batch.notes(self.name)), self.rows, self.gains(batch, weights))
+        yield Linked(batch.items, join_rows(batch.notes(self.name)), self.rows, self.gains(batch, weights))
 
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         [profile] = batch.profiles

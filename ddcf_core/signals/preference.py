@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, rows_of
+from ddcf_core.arrays import Floats, Ints, padded_rows
 from ddcf_core.model.encoders import activate, carried, embed, tailor
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories
@@ -39,7 +39,7 @@ class Preference(Signal):
         _, latest = profile.rated.as_histories().latest(model.scoring.latest_half_life)
         carries = model.scoring.carry * np.pad(latest, (0, len(profile.items) - len(latest)))[tried, None]
         change = change @ encoder.output + carries * model.tables.v[profile.items[tried]]
-        return weights * change @ rows_of(model.tables.v, listed).T
+        return weights * change @ padded_rows(model.tables.v, listed).T
 
 
 def _embeddings(batch: Batch) -> Floats:

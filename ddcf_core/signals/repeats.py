@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.records.times import DAY
 from ddcf_core.scores.parts import Boost, Part, Shrunk
 from ddcf_core.signals.base import Batch, Signal, Term
 

@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, rows_of
-from ddcf_core.model.kernels import weighted_sums
+from ddcf_core.arrays import Floats, Ints, padded_rows
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories
 from ddcf_core.scores.parts import Part, Product, Table
 from ddcf_core.signals.base import Batch, Signal, Term
+from ddcf_core.sparse import weighted_sums
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Taste(Signal):
     def lifts(self, batch: Batch, weights: Floats, tried: Ints, listed: Ints) -> Floats:
         history = batch.profiles[0].rated.as_histories()
         inputs = weights * _inputs(batch.model, history)[tried, None]
-        return inputs * self.factors[history.items[tried]] @ rows_of(self.factors, listed).T
+        return inputs * self.factors[history.items[tried]] @ padded_rows(self.factors, listed).T
 
 
 def _inputs(model: Model, histories: Histories) -> Floats:

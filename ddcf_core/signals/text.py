@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile
-from ddcf_core.records.histories import starts_of
 from ddcf_core.records.interests import Contacts
 from ddcf_core.records.items import Item
 from ddcf_core.records.scale import liking
 from ddcf_core.scores.parts import BY_SUM, Common, Linked, LinkRows, Part, Product, Sum, Table
-from ddcf_core.signals.base import Batch, Newcomers, Signal, Term, joined
+from ddcf_core.signals.base import Batch, Newcomers, Signal, Term
+from ddcf_core.sparse import join_rows, starts_of
 from ddcf_core.text.reader import Estimates, Reader
 from ddcf_core.text.sentences import TextModel
 from ddcf_core.text.words import Wording
@@ -136,10 +136,7 @@ class Text(Signal, Reader):
             return None
         rows = self._rows(contacts.items[contacts.liked > 0])
         share = len(rows) / (len(rows) + len(profile.items) + 1e-9)
-        if share < LEAST_KIN:
-            return None
-        total = self.likeness[rows].sum(axis=0)
-        return np.asarray(total * (share / (np.linalg.norm(total) + 1e-12)))
+        return share * unit(self.likeness[rows].sum(axis=0)) if share >= LEAST_KIN else None
 
 
 def preference(profiles: Sequence[Profile], preferences: Floats) -> Floats:
@@ -148,7 +145,7 @@ def preference(profiles: Sequence[Profile], preferences: Floats) -> Floats:
 
 def closeness(profiles: Sequence[Profile], links: LinkRows, gains: Floats) -> Linked:
     """The root of how much of each text is stood in for by items that the user liked."""
-    starts, items = joined([profile.rated.items for profile in profiles])
+    starts, items = join_rows([profile.rated.items for profile in profiles])
     strengths = np.concatenate([profile.rated.strengths for profile in profiles])
     return Linked((starts, items), (starts, liking(strengths)), links, gains * BY_SUM)
 

@@ -25,13 +25,6 @@ MOST_COMPARED = 20  # A guess goes by the basket's last items.
 NO_STRENGTHS = np.zeros(0, np.float32)
 
 
-def taken_with(scene: Scene, basket: Sequence[int], personal: Floats | None = None) -> Floats:
-    """`together`, of every item. `personal` holds the scores of whatever else is known of the owner."""
-    [alike] = scene.alike(direction_of(scene, basket)[None], [GUESSED_DEMAND])
-    odds = Dense(scene.popular if personal is None else personal, scene.channels)
-    return together(scene, basket, odds, alike).whole()
-
-
 def direction_of(scene: Scene, basket: Sequence[int]) -> Floats:
     """Where the items lie that are guessed to go with the basket."""
     placed = [item for item in basket if scene.channels.intents[item] >= 0]

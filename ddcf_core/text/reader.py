@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.model.kernels import weighted_sums
-from ddcf_core.model.tables import Model
+from ddcf_core.arrays import Floats, Ints, Mask, unit
+from ddcf_core.model.tables import Model, phi_in_likeness
+from ddcf_core.sparse import weighted_sums
 from ddcf_core.text.kernels import likest
 from ddcf_core.text.sentences import TextModel, meanings_of
 from ddcf_core.text.words import Bags, Wording
@@ -59,6 +59,7 @@ class Reader:
         likeness = likeness + weighted_sums(starts, nearest.ravel(), shares.ravel(), model.tables.likeness)
         usual = self.lengths.mean()
         lengths = usual + (shares * (self.lengths[nearest] - usual)).sum(axis=1)
-        likeness *= (lengths / (np.linalg.norm(likeness, axis=1) + 1e-12))[:, None]
-        phi = np.square(likeness[:, : model.channels].clip(1e-6))  # A likeness begins with √φ.
-        return Estimates(preferences.copy(), phi / phi.sum(axis=1, keepdims=True), likeness, nearest, shares)
+        likeness = unit(likeness) * lengths[:, None]
+        return Estimates(
+            preferences.copy(), phi_in_likeness(likeness, model.channels), likeness, nearest, shares
+        )

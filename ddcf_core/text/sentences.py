@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.errors import DDCFError
 from ddcf_core.text.words import Wording
 
@@ -49,8 +49,7 @@ class TextModel:
             ids = np.array([tokenizer.encode(text).ids], np.int64)
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
             tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
-            vector = tokens.reshape(-1, tokens.shape[-1]).sum(axis=0, dtype=np.float32)
-            return np.asarray(vector / (np.linalg.norm(vector) + 1e-12))
+            return unit(tokens.reshape(-1, tokens.shape[-1]).sum(axis=0, dtype=np.float32))
 
         return embed
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.records.histories import row_norms, starts_of
 from ddcf_core.records.items import Attribute, Item
+from ddcf_core.sparse import row_norms, starts_of
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han have no spaces, so each character is a word.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u3400-\u9fff\U00020000-\U0003ffff"

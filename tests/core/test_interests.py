@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ddcf_core.records.clock import DAY, Clock
+from ddcf_core.records.clock import Clock
 from ddcf_core.records.events import Event, Events, Log
 from ddcf_core.records.histories import Verdict
 from ddcf_core.records.interests import Bond, Contacts, Kind, interests_of, summed
 from ddcf_core.records.scale import WEAKEST, Scale
+from ddcf_core.records.times import DAY
 from tests.support.models import table
 
 KINDS = {"view": Kind(0.2), "purchase": Kind(0.6, gain=0.1, usual=2)}

@@ -12,9 +12,9 @@ from ddcf_core.errors import InputError
 from ddcf_core.lists import cursors
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Recommender
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Activity, Event, Events, News
 from ddcf_core.records.items import Item
+from ddcf_core.records.times import DAY
 from ddcf_core.signals.trends import Trends
 from tests.support import shop
 from tests.support.models import history_of, planted

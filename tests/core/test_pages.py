@@ -12,9 +12,9 @@ from ddcf_core.lists.ranking import interleaved
 from ddcf_core.model.scene import Scene
 from ddcf_core.ratings import History
 from ddcf_core.recommender import Recommender
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Activity, Event, News
 from ddcf_core.records.items import Item
+from ddcf_core.records.times import DAY
 from tests.support import shop
 
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Event, Events, Log
+from ddcf_core.records.times import DAY
 from tests.support.models import QUICK, train_model
 from training.config import Config
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from ddcf_core.artifact import load, non_finite
 from ddcf_core.ratings import Rating
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Event
+from ddcf_core.records.times import DAY
 from tests.support import shop
 from tests.support.models import QUICK, as_log, planted, table, train_model
 from training import job

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from ddcf_core.artifact import arrays
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Event
+from ddcf_core.records.times import DAY
 from ddcf_core.signals.trends import Trends
 from tests.support import shop
 from tests.support.models import QUICK, as_log, planted, train_model, undated

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from ddcf_core.artifact import load, publish
 from ddcf_core.catalogue import Catalogue
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Event
 from ddcf_core.records.items import Item
-from ddcf_core.signals.together import companions, taken_with
+from ddcf_core.records.times import DAY
+from ddcf_core.signals.together import companions
+from harness.baskets import taken_with
 from tests.support import shop
 from tests.support.models import QUICK, train_model
 from training.config import Config

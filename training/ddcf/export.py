@@ -3,9 +3,8 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.tables import Encoder, Manifest, Model, Tables
 from ddcf_core.records.histories import Histories
@@ -43,7 +42,7 @@ def export(
 
 def with_likeness(model: Model, vectors: Floats) -> Model:
     """√φ gives the Bhattacharyya similarity, and the vectors' cosine tells items of one channel apart."""
-    direction = functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0))).numpy()
+    direction = unit(vectors - vectors.mean(axis=0))
     likeness = np.hstack([np.sqrt(model.tables.phi / 3), direction * (2 / 3) ** 0.5])
     return model.with_tables(likeness=likeness * trust_in(model.tables.counts)[:, None])
 

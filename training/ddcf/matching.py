@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
-from ddcf_core.arrays import Floats, Ints
+from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.model.tables import Lineage, Model
 from training.dataset import Dataset
 
@@ -40,10 +40,8 @@ def phi_in(previous: Model, dataset: Dataset) -> Floats:
 def match(model: Model, previous: Model, dataset: Dataset, fresh: bool) -> Matching:
     old = phi_in(previous, dataset)
     weights = np.sqrt(model.tables.counts * old.any(axis=1))[:, None]
-    before, after = (
-        phi * weights / (np.linalg.norm(phi * weights, axis=0) + 1e-12) for phi in (old, model.tables.phi)
-    )
-    cosines = np.nan_to_num(before.T @ after)  # [old K, new K]
+    before, after = (unit((phi * weights).T) for phi in (old, model.tables.phi))
+    cosines = np.nan_to_num(before @ after.T)  # [old K, new K]
     staying = _staying(model, previous, cosines)
     nearness = cosines + staying
 
@@ -68,8 +66,7 @@ def _staying(model: Model, previous: Model, otherwise: Floats) -> Floats:
     """[old K, new K]: the share of each old channel's leading items that each new one holds."""
     shares = otherwise.copy()
     for channel, members in enumerate(previous.members):
-        leaders = members[np.argsort(-previous.tables.likes[members], kind="stable")[:LEADERS]]
-        ids = (previous.item_ids[item] for item in leaders.tolist())
+        ids = (previous.item_ids[item] for item in previous.leaders[channel][: min(LEADERS, len(members))])
         if now := [model.item_index[item] for item in ids if item in model.item_index]:
             shares[channel] = np.bincount(model.item_intents[now], minlength=model.channels) / len(now)
     return shares

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse
 
-from ddcf_core.arrays import Floats, Ints, Mask
-from ddcf_core.model.tables import Tables
+from ddcf_core.arrays import Floats, Ints, Mask, unit
+from ddcf_core.model.tables import Tables, phi_in_likeness
 from training.dataset import Dataset
 from training.ddcf.export import trust_in
 
@@ -20,7 +20,7 @@ def placed(tables: Tables, rows: Ints, known: Mask, dataset: Dataset) -> Tables:
     of what else its takers have. The known items teach it.
     """
     counts, channels = dataset.counts(dataset.histories), tables.phi.shape[1]
-    directions = tables.likeness / (np.linalg.norm(tables.likeness, axis=1, keepdims=True) + 1e-12)
+    directions = unit(tables.likeness)
     teachers = np.random.default_rng(0).permutation(np.flatnonzero(known))[:MOST_TEACHERS]
     others = np.flatnonzero(~known)
     items = np.append(teachers, others)
@@ -37,10 +37,9 @@ def placed(tables: Tables, rows: Ints, known: Mask, dataset: Dataset) -> Tables:
         table[others] = mean + asked @ (shown.T @ (table[teachers] - mean))
         return table
 
-    likeness, phi, beta = extended(directions), tables.phi[rows], tables.beta[rows]
-    likeness *= (trust_in(counts) / (np.linalg.norm(likeness, axis=1) + 1e-12))[:, None]
-    odds = np.square(likeness[others, :channels].clip(1e-6))  # A likeness begins with √φ.
-    phi[others] = odds / odds.sum(axis=1, keepdims=True)
+    likeness = unit(extended(directions)) * trust_in(counts)[:, None]
+    phi, beta = tables.phi[rows], tables.beta[rows]
+    phi[others] = phi_in_likeness(likeness[others], channels)
     beta[others] = phi[others] * counts[others, None] / (counts @ phi)
     return tables._replace(
         phi=phi,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.special
 
-from ddcf_core.arrays import Floats
+from ddcf_core.arrays import Floats, unit
 from ddcf_core.records.histories import Histories
 from training.dataset import Dataset
 from training.factors import as_embeddings, singular_vectors
@@ -32,7 +32,7 @@ def seeds_for(
     counts = dataset.counts(histories)
     values = histories.strengths / np.repeat(histories.lengths, histories.lengths).astype(np.float32) ** 0.5
     vectors = singular_vectors(dataset, histories, values, max(channels + 1, dimensions), rng)
-    directions = _unit(vectors[:, 1 : channels + 1])  # The first component is only popularity.
+    directions = unit(vectors[:, 1 : channels + 1])  # The first component is only popularity.
     inherited = np.zeros((len(counts), 0), np.float32) if previous_phi is None else previous_phi[:, :channels]
     centres = _cluster(directions, np.sqrt(counts), channels, inherited, rng)
     affinities = SHARPNESS * directions @ centres.T
@@ -48,7 +48,7 @@ def _cluster(
     """Weighted spherical k-means. Inherited channels keep their centres, and k-means++ starts the others."""
     weighted = points * weights[:, None]
     centres = np.zeros((count, points.shape[1]), np.float32)
-    centres[: inherited.shape[1]] = _unit(inherited.T @ weighted)
+    centres[: inherited.shape[1]] = unit(inherited.T @ weighted)
     free = np.flatnonzero(~centres.any(axis=1))
     nearness = (points @ centres.T).max(axis=1)
     for channel in free:
@@ -57,9 +57,5 @@ def _cluster(
         nearness = np.maximum(nearness, points @ centres[channel])
     for _ in range(25 if len(free) else 0):
         members = ((points @ centres.T).argmax(axis=1) == free[:, None]).astype(np.float32)
-        centres[free] = _unit(members @ weighted + 1e-6 * centres[free])
+        centres[free] = unit(members @ weighted + 1e-6 * centres[free])
     return centres
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

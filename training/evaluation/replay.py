@@ -10,11 +10,12 @@ from ddcf_core.arrays import Floats, Ints, Mask, pair_keys
 from ddcf_core.model.scene import Scene
 from ddcf_core.model.tables import Model
 from ddcf_core.profiles import Profile, profiles_with_contacts
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import GUEST, Log
-from ddcf_core.records.histories import Histories, Verdict, entries_of, starts_of
+from ddcf_core.records.histories import Histories, Verdict
 from ddcf_core.records.interests import Bond, Contacts, Interests
+from ddcf_core.records.times import DAY
 from ddcf_core.signals.base import Marks
+from ddcf_core.sparse import entries_of, starts_of
 from training.dataset import Dataset, pairs_of
 from training.logs import interested, news_of, without_guests
 

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.catalogue import Catalogue
@@ -87,9 +88,8 @@ def fits(log: Log, rows: Mask, model: Model) -> Floats:
     if len(histories) < 2:
         return np.zeros(0)
     columns, parts = np.unique(np.concatenate(hidden)), []
-    for first in range(0, len(histories), USERS_AT_A_TIME):
-        profiles = fold_in(model, histories[first : first + USERS_AT_A_TIME])
-        placed = [profile.placed(model.positions) for profile in profiles]
+    for some in chunked(histories, USERS_AT_A_TIME):
+        placed = [profile.placed(model.positions) for profile in fold_in(model, some)]
         parts.append(model.scene.scores(placed, [None] * len(placed))[:, columns])
     scores = np.concatenate(parts)
     scores[[np.isin(columns, theirs) for theirs in had]] = np.nan

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import RATING
 from ddcf_core.records.interests import Bond, Contacts
+from ddcf_core.records.times import DAY
 from ddcf_core.signals.repeats import Repeats
 from training.dataset import pairs_of
 from training.signals import Lesson

@@ -6,9 +6,9 @@ import numba
 import numpy as np
 
 from ddcf_core.arrays import Floats, Ints
-from ddcf_core.records.histories import starts_of
 from ddcf_core.scores.orders import best
 from ddcf_core.signals.links import Sequels
+from ddcf_core.sparse import join_rows, starts_of
 from training.dataset import shuffled
 from training.signals import Lesson
 
@@ -39,7 +39,7 @@ def learn(lesson: Lesson) -> Sequels | None:
         kept = best(strength, strength > 0, count)
         targets.append(followers[kept])
         weights.append(strength[kept])
-    return Sequels(starts_of([len(row) for row in targets]), np.concatenate(targets), np.concatenate(weights))
+    return Sequels(*join_rows(targets), np.concatenate(weights))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -7,9 +7,9 @@ from ddcf_core.arrays import Floats, Mask
 from ddcf_core.model.encoders import infer_intents
 from ddcf_core.model.kernels import top
 from ddcf_core.profiles import profiles_of
-from ddcf_core.records.histories import entries_of, starts_of
 from ddcf_core.records.items import Item
 from ddcf_core.signals.text import MOST_READ, Text, closeness_to, preference
+from ddcf_core.sparse import entries_of, starts_of
 from ddcf_core.text.reader import MOST_TAUGHT, Reader
 from ddcf_core.text.sentences import meanings_of
 from ddcf_core.text.words import Bags, Wording

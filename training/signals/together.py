@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from ddcf_core.arrays import Floats, Ints, Mask
 from ddcf_core.model.tables import Together
-from ddcf_core.records.clock import DAY
 from ddcf_core.records.events import Log
+from ddcf_core.records.times import DAY
 from training.dataset import Dataset
 from training.logs import interested, rated, without_guests
 from training.signals.neighbours import BLOCK, ease, gram
