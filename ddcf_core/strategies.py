@@ -119,9 +119,5 @@ def _aversions(profile: Profile | None) -> dict[int, int]:
     if profile is None:
         return {}
     low = profile.items[profile.rated.verdicts < Verdict.NEUTRAL].tolist()
-    items, bonds = profile.contacts[
-        :2, profile.contacts[1] >= Bond.RETURNED
-    ].tolist()  # The first two `Contacts`.
-    return dict.fromkeys(low, 1) | {
-        i: AVERSIONS[bond] for i, bond in zip(items, bonds, strict=True) if bond in AVERSIONS
-    }
+    pairs = profile.contacts[:2, profile.contacts[1] >= Bond.RETURNED].T.tolist()  # The first two `Contacts`.
+    return dict.fromkeys(low, 1) | {item: AVERSIONS[bond] for item, bond in pairs if bond in AVERSIONS}

@@ -119,10 +119,8 @@ def relearn(
     checkpoint: Path | None = None,
 ) -> Model:
     """Learn from the whole dataset, for as long and with the same blends as served the trial best."""
-    config, nothing = (
-        _suited(config, dataset, dataset.histories),
-        np.full(len(dataset.histories.items), False),
-    )
+    config = _suited(config, dataset, dataset.histories)
+    nothing = np.full(len(dataset.histories.items), False)
     epochs = kept_epoch(trial.manifest.metrics["curve"], config)
     course = take_course(dataset, nothing, config, False, None if fresh else previous, checkpoint, epochs)
     return _finished(course.final, trial, dataset, config, previous, fresh)

@@ -91,9 +91,8 @@ def import_files(store: Store, files: Files, **how: bool) -> None:
     if how.get("dry_run"):
         click.echo("This is a dry run, and nothing was stored. An import would have:")
     click.echo("\n".join(outcome(imported, files)))
-    if (
-        files.item_paths and not how.get("dry_run") and (undescribed := store.undescribed())[0]
-    ):  # A sign of ids written differently.
+    # A sign of ids written differently.
+    if files.item_paths and not how.get("dry_run") and (undescribed := store.undescribed())[0]:
         click.echo("{:,} items in use are in no item file, such as {!r}".format(*undescribed))
 
 

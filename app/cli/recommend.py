@@ -1,27 +1,15 @@
 """`ddcf recommend`: many lists as one file, for mail and other batch jobs."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-from more_itertools import chunked
 
-from app.cli.data import FILE, every_user, open_store
+from app.cli.data import FILE, open_store
 from app.limits import MAX_N
 from app.settings import Settings
 
-if TYPE_CHECKING:
-    from ddcf_core.db import Store
-    from ddcf_core.lists.replies import ItemList
-    from ddcf_core.recommender import Ask, Plan, Recommender
-
-BATCH = 256
 SHARE = click.FloatRange(0, 1)
-COLUMNS = {"rank": int, "item_id": str, "title": str, "score": float, "intent": int, "strategy": str}
 
 
 def _weights(text: str) -> dict[int, float]:
@@ -55,6 +43,7 @@ def _weights(text: str) -> dict[int, float]:
 @click.option("--explain", is_flag=True, help="Adds each item's reason.")
 def recommend(output: Path, users: Path | None, similar: bool, together: bool, **options: Any) -> None:
     """Write every user's list, or every item's, as the service would give it."""
+    from app.cli.batch_lists import for_all, for_items, for_named, write_lists
     from ddcf_core.recommender import Ask, Recommender
 
     if bool(users) + similar + together > 1:
@@ -67,59 +56,9 @@ def recommend(output: Path, users: Path | None, similar: bool, together: bool, *
         recommender = Recommender.load(store, settings.models)
         recommender.plan(ask)  # Refuses a bad option, also where there is no list to make.
         if similar or together:
-            key, whose, plans = "for_item_id", "items", _for_items(recommender, ask, similar)
+            key, whose, plans = "for_item_id", "items", for_items(recommender, ask, similar)
         else:
             key, whose = "user_id", "users"
-            plans = _for_named(recommender, store, ask, users) if users else _for_all(recommender, store, ask)
-        count = _write(output, key, ask, map(recommender.answer, plans))
+            plans = for_named(recommender, store, ask, users) if users else for_all(recommender, store, ask)
+        count = write_lists(output, key, ask, map(recommender.answer, plans))
     click.echo(f"Wrote the lists of {count:,} {whose} to {output}")
-
-
-def _for_all(recommender: Recommender, store: Store, ask: Ask) -> Iterator[list[Plan]]:
-    for users in chunked(every_user(store), BATCH):
-        people = recommender.people(dict(users))
-        yield [recommender.plan(replace(ask, user_id=user), person) for user, person in people.items()]
-
-
-def _for_named(recommender: Recommender, store: Store, ask: Ask, path: Path) -> Iterator[list[Plan]]:
-    from training.files.user_ids import read_user_ids
-
-    unknown: list[str] = []
-    for user_ids in chunked(read_user_ids(path), BATCH):
-        people = recommender.people(store.users(user_ids))
-        unknown += [user for user in user_ids if user not in people]
-        yield [recommender.plan(replace(ask, user_id=user), people.get(user)) for user in user_ids]
-    if unknown:
-        click.echo(f"Unknown users get the popular list: {len(unknown):,}, such as {unknown[0]!r}", err=True)
-
-
-def _for_items(recommender: Recommender, ask: Ask, similar: bool) -> Iterator[list[Plan]]:
-    catalogue = recommender.catalogue
-    visible = (catalogue.ids[at] for at in catalogue.shelf.visible.nonzero()[0].tolist())
-    for item_ids in chunked(visible, BATCH):
-        asks = (replace(ask, similar_to=at) if similar else replace(ask, together_with=at) for at in item_ids)
-        yield [*map(recommender.plan, asks)]
-
-
-def _write(path: Path, key: str, ask: Ask, batches: Iterable[list[ItemList]]) -> int:
-    """Returns how many lists there were."""
-    from app.cli.table_files import table_file
-
-    columns: dict[str, type] = {key: str, **COLUMNS}
-    columns |= ({"promoted": bool} if ask.promote else {}) | ({"reason": str} if ask.explain else {})
-    count = 0
-    with table_file(path, columns) as write:
-        for replies in batches:
-            if rows := [row for reply in replies for row in _rows(reply, ask)]:
-                write([*zip(*rows, strict=True)])
-            count += len(replies)
-    return count
-
-
-def _rows(reply: ItemList, ask: Ask) -> Iterator[tuple[Any, ...]]:
-    whose = reply.get("item_id", reply["user_id"])
-    for rank, item in enumerate(reply["items"], 1):
-        promoted = [item.get("promoted", False)] if ask.promote else []
-        reason = [item["reason"]["text"]] if ask.explain else []
-        usual = item["item_id"], item["title"], item["score"], item["intent"], reply["strategy"]
-        yield whose, rank, *usual, *promoted, *reason

@@ -43,9 +43,8 @@ def save_copy(database: Database, path: Path) -> tuple[list[str], str | None]:
             with copy.writing(patient=True) as target:
                 _copy_tables(source, target)
         with copy.reading() as saved:
-            return [*saved.run("SELECT id FROM models").scalars()], saved.value(
-                "SELECT active_model FROM state"
-            )
+            models = [*saved.run("SELECT id FROM models").scalars()]
+            return models, saved.value("SELECT active_model FROM state")
 
 
 def refuse_unless_empty(session: Session) -> None:

@@ -201,12 +201,8 @@ def _search(query: str) -> tuple[ColumnElement[bool], list[ColumnElement[bool]]]
     close = [spaced.startswith(f" {folded} "), spaced.contains(f" {folded} "), joined.startswith(letters)]
     # Few titles have the longest word's letters in their order, and that is quick to rule out.
     likely = title.like(f"%{'%'.join(max(folded.split(), key=len)[:8])}%")
-    return or_(and_(likely, or_(held, spanned)), *exact[1:], untitled), [
-        *exact,
-        title == folded,
-        *close,
-        held,
-    ]
+    matches = or_(and_(likely, or_(held, spanned)), *exact[1:], untitled)
+    return matches, [*exact, title == folded, *close, held]
 
 
 def _items(rows: Sequence[Sequence[Any]]) -> Iterator[Item]:

@@ -81,10 +81,8 @@ class Watch:
         """Whether a new connection works, within `wait` seconds from the start of the attempt under way."""
         with self._starting:
             if not (self._probe and self._probe.is_alive()):
-                self._probe, self._probe_began = (
-                    threading.Thread(target=self._try, daemon=True),
-                    time.monotonic(),
-                )
+                self._probe = threading.Thread(target=self._try, daemon=True)
+                self._probe_began = time.monotonic()
                 self._probe.start()
             probe, deadline = self._probe, self._probe_began + wait
         probe.join(max(deadline - time.monotonic(), 0))

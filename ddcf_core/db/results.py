@@ -16,9 +16,7 @@ LISTS = ""  # In place of a kind of event.
 Dimension = Literal["scenario", "strategy", "model", "arm", "day"]
 
 KEY = "day, scenario, strategy, model, arm, experiment, kind"
-SHAPE = dict.fromkeys([*KEY.split(", "), "total"], "text") | dict.fromkeys(
-    ("day", "experiment", "total"), "int8"
-)
+SHAPE = dict.fromkeys(KEY.split(", "), "text") | {"day": "int8", "experiment": "int8", "total": "int8"}
 ADD_RESULTS = f"""
     INSERT INTO results ({KEY}, total) SELECT {KEY}, total FROM {{}} AS source WHERE TRUE
     ON CONFLICT ({KEY}) DO UPDATE SET total = results.total + excluded.total"""

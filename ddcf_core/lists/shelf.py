@@ -61,9 +61,8 @@ class Shelf:
 
         shelf = type(self)(present, visible, slots, blocks)
         masks = {text: (mask, set[int]()) for text, mask in self.kept.copy().items() if isinstance(text, str)}
-        if (
-            masks := self.outdated | masks
-        ) and shelf._headings == self._headings:  # Names mean what they did.
+        masks = self.outdated | masks
+        if masks and shelf._headings == self._headings:  # Names mean what they did.
             for text, (mask, changed) in [*masks.items()][-min(MOST_KEPT, 1 + KEPT_BYTES // size) :]:
                 shelf.outdated[text] = mask, changed.union(touched)
         return shelf

@@ -228,12 +228,8 @@ def _pairs(
             shown = min(np.rint(amounts[seen] * min(max(share, 0), 1)), 1e6)
             last = lasts[seen] if bond == SHOWN else last
 
-        owners[pair], strengths[pair], verdicts[pair], times[pair] = (
-            users[rows.start],
-            strength,
-            verdict,
-            time,
-        )
+        owners[pair], times[pair] = users[rows.start], time
+        strengths[pair], verdicts[pair] = strength, verdict
         contacts[0, pair], contacts[1, pair], contacts[2, pair] = items[rows.start], bond, often
         contacts[3, pair], contacts[4, pair], contacts[5, pair] = first, last, shown
         contacts[6, pair] = verdict == LIKED

@@ -86,11 +86,8 @@ def distinct(hashes: Ints) -> Any:
     size, count = 2, 0
     while size < 2 * len(hashes):
         size *= 2
-    table, firsts, numbers = (
-        np.full(size, -1, np.int32),
-        np.empty_like(hashes),
-        np.empty(len(hashes), np.int32),
-    )
+    table, firsts = np.full(size, -1, np.int32), np.empty_like(hashes)
+    numbers = np.empty(len(hashes), np.int32)
     for row, wanted in enumerate(hashes):
         slot = _slot(hashes, table, wanted)
         if table[slot] < 0:

@@ -50,11 +50,8 @@ class ListIds:
             genuine = list_id == self.write(origin.label, int(serial), origin.token)
         except ValueError:
             return None
-        return (
-            origin
-            if genuine and 0 <= origin.token < TOKENS and today - origin.label.day <= LIFETIME
-            else None
-        )
+        counts = genuine and 0 <= origin.token < TOKENS and today - origin.label.day <= LIFETIME
+        return origin if counts else None
 
 
 def _sealed(secret: str, label: Fields) -> str:

@@ -55,13 +55,11 @@ class Index:
         self._cells, self._channels, self._hope = cells, channels, hope
         known, new, intents = len(cells.of_known), channels.newcomers.positions, channels.intents
         count = self._count = cells.count + channels.count + 2
-        own, new_rows = (
-            np.full(len(intents), count - 2, np.int16),
-            np.full(len(intents) - known, -1, np.int32),
-        )
+        own = np.full(len(intents), count - 2, np.int16)
         own[:known], own[new] = cells.of_known, cells.count + intents[new]
         if lowest is not None:
             own[known:][lowest] = count - 1
+        new_rows = np.full(len(intents) - known, -1, np.int32)
         new_rows[new - known] = np.arange(len(new))
 
         self._layouts: list[Layouts] = [{} for _ in priors]

@@ -108,11 +108,8 @@ def search(
         _try(run[:size], scores, products, new_rows, found, leads)
         size = 0
 
-    open_cells, reads, heads = (
-        np.arange(len(hopes)),
-        starts[: len(hopes)].copy(),
-        hopes + pull * firsts[: len(hopes)],
-    )
+    open_cells, reads = np.arange(len(hopes)), starts[: len(hopes)].copy()
+    heads = hopes + pull * firsts[: len(hopes)]
     left, level, step = len(hopes), np.float32(np.inf), np.float32(0)
     while left and (tried < MOST_TRIED or found[count - 1] < 0):
         highest, cells_to_read, left = np.float32(-np.inf), open_cells[:left], 0

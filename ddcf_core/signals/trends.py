@@ -55,9 +55,7 @@ class Trends(Signal):
         "fresh": _term(0, 0, least=None),
         "new": _term(0, 0, least=None),
         "missed": Term(0, fitted="in a replay", spread=0.5),  # It came while the user was away.
-        "latest": Term(
-            0, fitted="in a replay", spread=0.5
-        ),  # The first two again, for one who was just here.
+        "latest": Term(0, fitted="in a replay", spread=0.5),  # The first two, for one who was just here.
     }
 
     counts: Floats  # [half-lives, catalogue], faded to the clock

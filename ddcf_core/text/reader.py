@@ -60,6 +60,5 @@ class Reader:
         usual = self.lengths.mean()
         lengths = usual + (shares * (self.lengths[nearest] - usual)).sum(axis=1)
         likeness = unit(likeness) * lengths[:, None]
-        return Estimates(
-            preferences.copy(), phi_in_likeness(likeness, model.channels), likeness, nearest, shares
-        )
+        phi = phi_in_likeness(likeness, model.channels)
+        return Estimates(preferences.copy(), phi, likeness, nearest, shares)

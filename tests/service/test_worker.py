@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
 from app.limits import MAX_SLOW_LISTS, OverloadedError
-from app.serving import chores, follower
+from app.serving import chores, follower, listener
 from app.serving.service import Service
 from ddcf_core import vocabulary
 from ddcf_core.artifact import load
@@ -180,8 +180,8 @@ def test_the_old_model_answers_while_a_new_one_is_slow_to_load(trained, tmp_path
 def test_a_backlog_of_news_and_items_is_taken_in_parts_and_holds_up_no_list(trained, tmp_path, monkeypatch):
     deployment, reading = trained.copy(tmp_path / "home"), threading.Event()
     monkeypatch.setattr(chores, "PATIENCE", 0.01)
-    monkeypatch.setattr(follower, "NEWS_AT_A_TIME", 0)
-    monkeypatch.setattr(follower, "NEWS_AT_ONCE", 0)
+    monkeypatch.setattr(listener, "NEWS_AT_A_TIME", 0)
+    monkeypatch.setattr(listener, "NEWS_AT_ONCE", 0)
 
     async def backlog():
         async with aclosing(Service(deployment.settings)) as service:
@@ -239,7 +239,7 @@ def test_a_replay_on_a_large_catalogue_lags_by_the_logs_clock(trained, tmp_path,
         async with aclosing(Service(deployment.settings)) as service:
             catalogue = (await service.follower.current()).catalogue
             for _ in range(5):
-                later = catalogue.scene.clock.now + 2 * follower.MOST_LAG
+                later = catalogue.scene.clock.now + 2 * listener.MOST_LAG
                 service.store.write([[Event(None, catalogue.ids[0], "view", later)]])
                 await ask(service, "1")
                 assert catalogue.scene.clock.now == pytest.approx(later, abs=1e-3)
@@ -248,8 +248,8 @@ def test_a_replay_on_a_large_catalogue_lags_by_the_logs_clock(trained, tmp_path,
 
 
 def test_a_crowd_shares_one_hearing_and_a_lone_list_gets_the_latest(trained, tmp_path, monkeypatch):
-    deployment, crowd = trained.copy(tmp_path / "home"), [*map(str, range(follower.CROWD))]
-    monkeypatch.setattr(follower, "CROWDED_REST", 60)
+    deployment, crowd = trained.copy(tmp_path / "home"), [*map(str, range(listener.CROWD))]
+    monkeypatch.setattr(listener, "CROWDED_REST", 60)
 
     async def follow():
         async with aclosing(Service(deployment.settings)) as service:

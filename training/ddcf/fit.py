@@ -98,9 +98,8 @@ class Trainer:
         stalled = len(scores) > patience + self.config.warmup_epochs and (
             max(scores[-patience:]) <= (1 + LEAST_GAIN) * max(scores[:-patience])
         )
-        if not stalled and len(epochs) < (
-            self.config.epochs if scores else min(self.config.epochs, self.epochs)
-        ):
+        most = self.config.epochs if scores else min(self.config.epochs, self.epochs)
+        if not stalled and len(epochs) < most:
             return "preferences"
         return "final" if refit and len(self._epochs("final")) < math.ceil(len(epochs) / 5) else None
 

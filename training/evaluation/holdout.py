@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -51,13 +52,9 @@ class Holdout:
 
     def lists(self, model: Model, length: int = 10, diversity: float = 0.0) -> Ints:
         ask, own = Ask(), np.arange(model.size) < len(model.item_ids)  # No baseline could list the others.
+        query = partial(Query, n=length, diversity=diversity, allowed=own)
         plans = [
-            Plan(
-                ask,
-                Query(
-                    profile, n=length, diversity=diversity, allowed=own, excluded=self.excluded.items_of(row)
-                ),
-            )
+            Plan(ask, query(profile, excluded=self.excluded.items_of(row)))
             for row, profile in enumerate(self.profiles(model))
         ]
         return padded((listing.items for listing in Recommender(Catalogue(model)).rank(plans)), length)

@@ -12,9 +12,8 @@ DISCOUNTS: list[float] = (1 / np.log2(np.arange(10) + 2)).tolist()
 
 def padded(lists: Iterable[Sequence[int] | Ints], length: int = 10) -> Ints:
     """Lists as one array, with −1 past the end of a short one."""
-    return np.array([[*items, *[-1] * (length - len(items))] for items in lists], np.int64).reshape(
-        -1, length
-    )
+    rows = [[*items, *[-1] * (length - len(items))] for items in lists]
+    return np.array(rows, np.int64).reshape(-1, length)
 
 
 def hits(lists: Ints, wanted: Histories) -> Mask:
@@ -40,9 +39,8 @@ def ranking_metrics(lists: Ints, wanted: Histories, cutoffs: Sequence[int] = (5,
 
 def ndcg_of(items: Sequence[int], wanted: Collection[int]) -> float:
     """NDCG@10 of one list."""
-    return sum(gain for item, gain in zip(items, DISCOUNTS, strict=False) if item in wanted) / sum(
-        DISCOUNTS[: len(wanted)]
-    )
+    gained = sum(gain for item, gain in zip(items, DISCOUNTS, strict=False) if item in wanted)
+    return gained / sum(DISCOUNTS[: len(wanted)])
 
 
 def channels_in_use(gamma: Floats) -> float:

@@ -76,9 +76,8 @@ class Replay:
         users, starts, visit_of = visits_of(later.users, later.lasts)
 
         bounds = starts_of(np.bincount(log.users))
-        chosen = np.random.default_rng(0).permutation(len(users))[
-            : min(MOST_VISITS, max(MOST_SCORES // size, 300))
-        ]
+        most = min(MOST_VISITS, max(MOST_SCORES // size, 300))
+        chosen = np.random.default_rng(0).permutation(len(users))[:most]
         rows = np.cumsum(np.diff(bounds)[users[chosen]])
         chosen = chosen[: max(rows.searchsorted(MOST_ROWS), 2)]
         chosen = chosen[np.lexsort((chosen, starts[chosen]))]

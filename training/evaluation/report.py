@@ -31,10 +31,8 @@ def report(model: Model) -> str:
     if replay := metrics.get("replay"):
         lines += [f"  {line}" for line in replayed(replay)]
     elif scores := metrics["validation"]["ndcg@10"]:
-        held, users = (
-            "latest" if metrics["validation"]["by_time"] else "held-out",
-            metrics["validation"]["users"],
-        )
+        held = "latest" if metrics["validation"]["by_time"] else "held-out"
+        users = metrics["validation"]["users"]
         lines.append(f"  NDCG@10 on the {held} items of {users:,} users: {_figures(scores)}")
         if model.manifest.settings.get("replay"):
             lines.append(
@@ -75,12 +73,9 @@ def replayed(judgements: Mapping[str, Judgement]) -> Iterator[str]:
             for name in ndcg
             if ours and "without" in name
         }
-        if carrying := sorted((name for name in losses if losses[name] >= NOTABLE), key=losses.__getitem__)[
-            ::-1
-        ]:
-            yield "  it is carried by " + ", ".join(
-                f"{name} ({losses[name]:.0%} lower without)" for name in carrying
-            )
+        ranked = sorted(losses.items(), key=lambda pair: -pair[1])
+        if carrying := [f"{name} ({loss:.0%} lower without)" for name, loss in ranked if loss >= NOTABLE]:
+            yield f"  it is carried by {', '.join(carrying)}"
         elif losses:
             yield "  no one signal carries it: the others make up for any that is left out"
         if visits < FEW_VISITS:

@@ -77,9 +77,8 @@ def fits(log: Log, rows: Mask, model: Model) -> Floats:
         own = _rows_of(log, user)
         known = np.unique(log.items[own][positions[log.items[own]] >= 0])
         if len(known) > 1:
-            chosen = rng.permutation(np.unique(log.items[own[rows[own]]]))[
-                : min(PAIRS_OF_EACH, len(known) // 2)
-            ]
+            most = min(PAIRS_OF_EACH, len(known) // 2)
+            chosen = rng.permutation(np.unique(log.items[own[rows[own]]]))[:most]
             hidden.append(positions[chosen])
             had.append(positions[np.setdiff1d(known, chosen)])
             histories.append(_history(log, own[~np.isin(log.items[own], chosen)]))

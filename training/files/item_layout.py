@@ -18,10 +18,8 @@ NO_ATTRIBUTE = re.compile(r"Unnamed: \d|__index_level|.*\0")
 
 
 def item_layout(table: Table, options: ReadOptions) -> Layout:
-    layout, columns = (
-        Layout(table, options, ROLES, () if "item_id" in table.names else CATALOGUES),
-        table.columns,
-    )
+    vendors = () if "item_id" in table.names else CATALOGUES
+    layout, columns = Layout(table, options, ROLES, vendors), table.columns
     if table.named:
         by_header(layout)
     elif not (len(columns) > 2 and columns[0].repeats() and columns[2].mostly(is_stars)):

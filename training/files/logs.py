@@ -82,10 +82,8 @@ def clean_rows(layout: Layout, omissions: Omissions) -> Iterator[pa.Table]:
         for at in np.flatnonzero(rows.kept & ~is_event & mask(values[Role.USER].is_null())):
             rows.bad.setdefault(int(at), "a rating needs a user")
         omissions.settle(rows)
-        kinds, quantities = (
-            values[Role.KIND].fill_null(usual_kind(layout)),
-            values[Role.QUANTITY].fill_null(1),
-        )
+        kinds = values[Role.KIND].fill_null(usual_kind(layout))
+        quantities = values[Role.QUANTITY].fill_null(1)
         kinds = pc.if_else(
             pc.or_(pc.less(quantities, 0), pc.is_in(values[Role.STATUS], REFUNDED)), RETURN, kinds
         )

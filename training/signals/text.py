@@ -88,10 +88,8 @@ class _Course:
         items = rng.choice(items, min(int(HIDDEN_SHARE * len(items)), MOST_HIDDEN), replace=False)
         hidden = np.isin(np.arange(len(model.item_ids)), items)
         histories = histories.rows(rng.permutation(len(histories))[: 4 * MOST_USERS])
-        shown, wanted = (
-            histories.where(~hidden[histories.items]),
-            histories.where(hidden[histories.items]).likes,
-        )
+        shown = histories.where(~hidden[histories.items])
+        wanted = histories.where(hidden[histories.items]).likes
         users = np.flatnonzero(shown.lengths * wanted.lengths)[:MOST_USERS]
         if len(users) < LEAST_USERS:
             return CLOSENESSES[0]

@@ -49,16 +49,9 @@ def as_rating(row: Any) -> Rating:
 
 def as_event(row: Any) -> Event:
     get = row.get
-    user, item, kind, order, event = (
-        get("user_id"),
-        row["item_id"],
-        row["kind"],
-        get("order_id"),
-        get("event_id"),
-    )
-    if (order or event) and len(
-        f"{user or ''}{item}{kind}{order or ''}{event or ''}".encode()
-    ) > MAX_EVENT_KEY:
+    ids = get("user_id"), row["item_id"], row["kind"], get("order_id"), get("event_id")
+    user, item, kind, order, event = ids
+    if (order or event) and len("".join(filter(None, ids)).encode()) > MAX_EVENT_KEY:
         raise InputError(
             f"An event's ids and kind take over {MAX_EVENT_KEY:,} bytes together. Use shorter ids."
         )
