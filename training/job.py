@@ -5,6 +5,7 @@ import hashlib
 import time
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
@@ -19,12 +20,11 @@ from training.ddcf import cluster
 from training.evaluation.report import report
 from training.gate import ruling
 from training.ledger import LEAST_ROWS, Ledger
-from training.pipeline import refresh_model, train_model
+from training.quick import refresh_model
 
 
 def run(store: Store, models: Path, config: Config, fresh: bool = False, every: float | None = None) -> Run:
     """Train, and record how it went. A run on a schedule, `every` so many seconds, needs something new."""
-    gc.freeze()  # Or each validation's garbage collection walks all of torch's objects.
     models.mkdir(parents=True, exist_ok=True)
     lock = FileLock(models.parent / "training.lock")
     try:
@@ -62,7 +62,7 @@ def _train(
         ledger = quick
     else:
         inputs = cluster.from_leader(lambda: (log, config, previous, fresh, items))
-        model = train_model(*inputs, models.parent / "checkpoint.pt", trials.append)
+        model = _train_fully(*inputs, models.parent / "checkpoint.pt", trials.append)
         taught = model.tables.counts
     ledger._replace(model=model.id, taught=taught).save(path)
     objection, comparison = ruling(model, next(iter(trials), None), previous, log, items, store)
@@ -83,6 +83,13 @@ def _train(
     return "stored", detail
 
 
+def _train_fully(*inputs: Any) -> Model:
+    from training.pipeline import train_model  # Only this needs torch.
+
+    gc.freeze()  # Or each validation's garbage collection walks all of its objects.
+    return train_model(*inputs)
+
+
 def _quick(ledger: Ledger, earlier: Path, active: Model, config: Config) -> Ledger | None:
     """The ledger of a quick training, if one will do."""
     if not config.quick_share or len(ledger.rows) < LEAST_ROWS or cluster.size() > 1:
@@ -96,7 +103,7 @@ def _quick(ledger: Ledger, earlier: Path, active: Model, config: Config) -> Ledg
 
 def assist() -> None:
     """What the other processes do under `torchrun`: they need neither the database nor the home."""
-    train_model(*cluster.from_leader(tuple))
+    _train_fully(*cluster.from_leader(tuple))
 
 
 def _active(store: Store, models: Path) -> Model | None:

@@ -7,28 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from ddcf_core.arrays import Floats, Mask
+from ddcf_core.arrays import Mask
 from ddcf_core.model.tables import Model
 from ddcf_core.records.events import Log
 from ddcf_core.records.histories import Histories
 from ddcf_core.records.items import Item
 from training.blend import history, replayed
+from training.completion import completed, measured
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
-from training.ddcf.course import birth, take_course
-from training.ddcf.export import renumbered, with_gamma
+from training.ddcf.course import take_course
+from training.ddcf.derived import renumbered, with_gamma
 from training.ddcf.fit import kept_epoch
-from training.ddcf.placing import placed
 from training.evaluation.holdout import Holdout
-from training.evaluation.metrics import channels_in_use
 from training.evaluation.replay import Replay, cut_of
 from training.kinds import weighed
 from training.signals import together, with_signals
 from training.text_models import text_model_for
 
 TUNED = ("half_life", "blend", "replayed", "absences", "strangers")
-OUTGROWN = 2  # An item with this many times the ratings that the networks saw is as good as new to them.
 
 
 def train_model(
@@ -63,32 +61,6 @@ def train_model(
     return replace(model, together=together.learn(dataset))
 
 
-def refresh_model(
-    log: Log, config: Config, previous: Model, taught: Floats, catalogue: Sequence[Item] = ()
-) -> tuple[Model, Floats]:
-    """A quick training: it keeps the networks and all that was tuned, and learns the signals anew.
-
-    `taught` has the number of each item's ratings that the networks learned from, and comes back for the new
-    model's items.
-    """
-    dataset, metrics = Dataset.of(log, previous.scoring.kinds, catalogue), previous.manifest.metrics
-    ordered = dataset.ordered and metrics["validation"]["by_time"]  # The blends fit the signals that it had.
-    dataset = replace(dataset, ordered=ordered, text_model=text_model_for(None, previous))
-    rows = matching.rows_in(previous, dataset)
-    taught = taught[rows] * (rows >= 0)
-    known = (OUTGROWN * taught >= dataset.counts(dataset.histories)) | (taught == taught.max())  # Never none.
-    tables = placed(previous.tables, rows, known, dataset)
-
-    origin = metrics.get("quick", {}).get("since", previous.id)
-    metrics = {name: each for name, each in metrics.items() if name != "gate"}
-    metrics |= {"changed_intents": {}, "quick": {"since": origin, "placed": int(np.count_nonzero(~known))}}
-    model = Model(previous.manifest, dataset.user_ids, dataset.item_ids, tables, previous.signals[:1])
-    lineage = previous.manifest.lineage.model_copy(update={"parent": previous.id})
-    model = model.described(lineage=lineage, metrics=metrics, checksums={}, **birth(dataset))
-    model = model.with_scoring(clock=dataset.clock, mean_strength=dataset.mean_strength)
-    return replace(_completed(model, dataset, config), together=together.learn(dataset)), taught
-
-
 def learn(
     dataset: Dataset,
     held: Mask,
@@ -106,7 +78,7 @@ def learn(
     trial = history.tuned(trial, holdout, by_time, config.fit_blend)
     trial = trial.described(metrics={"curve": course.curve} | _validation(trial, holdout, by_time))
     if not last_pass:
-        return _measured(with_gamma(trial, train), train)
+        return measured(with_gamma(trial, train), train)
     return _finished(course.final, trial, dataset, config, previous, fresh)
 
 
@@ -141,18 +113,7 @@ def _finished(
         order, lineage, changed = matching.match(model, previous, dataset, fresh)
         model = renumbered(model, order).described(lineage=lineage)
         metrics = metrics | {"changed_intents": {str(old): new for old, new in changed.items()}}
-    return _completed(model.described(metrics=metrics), dataset, config)
-
-
-def _completed(model: Model, dataset: Dataset, config: Config) -> Model:
-    model = with_signals(with_gamma(model, dataset.histories), dataset, dataset.histories, config)
-    return _measured(history.with_usual_weights(model), dataset.histories)
-
-
-def _measured(model: Model, histories: Histories) -> Model:
-    in_use = channels_in_use(model.tables.gamma[histories.lengths > 0])
-    sizes = {"ratings": len(histories.items), "channels": model.channels, "channels_in_use": in_use}
-    return model.described(metrics=model.manifest.metrics | sizes)
+    return completed(model.described(metrics=metrics), dataset, config)
 
 
 def _validation(model: Model, holdout: Holdout, by_time: bool) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from tests.support.models import as_log, planted, scores, series
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import batches
-from training.ddcf.export import export, renumbered, with_likeness
+from training.ddcf.derived import renumbered, with_likeness
+from training.ddcf.export import export
 from training.ddcf.networks import Networks, tailor
 from training.ddcf.seeding import seeds_for
 from training.signals import Lesson, neighbours, sequels

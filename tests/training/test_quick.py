@@ -1,5 +1,8 @@
 """A quick training: when it is allowed, and that it serves as a full one does."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,10 +14,10 @@ from ddcf_core.records.events import Event
 from ddcf_core.records.times import DAY
 from tests.support import shop
 from tests.support.models import QUICK, as_log, planted, table, train_model
-from training import job
+from training import job, pipeline
 from training.config import Config
 from training.ledger import Ledger
-from training.pipeline import refresh_model
+from training.quick import refresh_model
 
 CONFIG = Config(**QUICK)
 
@@ -85,7 +88,7 @@ def test_the_command_is_quick_until_a_user_is_forgotten(trained, tmp_path, monke
         full_trainings.append(active().described(id=f"full-{len(full_trainings)}"))
         return full_trainings[-1]
 
-    monkeypatch.setattr(job, "train_model", train_fully)
+    monkeypatch.setattr(pipeline, "train_model", train_fully)
     first = active()
     for number in range(2):
         with ddcf.store() as store:
@@ -102,3 +105,13 @@ def test_the_command_is_quick_until_a_user_is_forgotten(trained, tmp_path, monke
     ddcf.run("train", "--full")
     ddcf.run("train", "--fresh")
     assert len(full_trainings) == 3
+
+
+def test_a_quick_training_loads_no_torch(trained, tmp_path):
+    script = (
+        "import sys; from app.cli import main; from training import job; job.LEAST_ROWS = 0;"
+        "main(['train'], standalone_mode=False); print('torch' in sys.modules)"
+    )
+    environment = trained.copy(tmp_path / "home").environment()
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert "a quick training" in printed and printed.endswith("False\n")

@@ -11,7 +11,7 @@ from ddcf_core.artifact import load
 from ddcf_core.model.lineage import locate, pin
 from harness.processes import free_port
 from tests.support.models import QUICK, planted, train_model
-from training import job
+from training import pipeline
 from training.config import Config
 from training.evaluation.report import report
 
@@ -81,7 +81,7 @@ def validation(users):
 )
 def test_a_worse_model_is_stored_but_not_activated(metrics, reason, trained, tmp_path, monkeypatch):
     ddcf, model = trained.copy(tmp_path / "home"), worsened(planted()[1], **metrics)
-    monkeypatch.setattr(job, "train_model", lambda *_: model)
+    monkeypatch.setattr(pipeline, "train_model", lambda *_: model)
     result = ddcf.attempt("train")
     with ddcf.store() as store:
         record = store.models()[0]
@@ -91,14 +91,16 @@ def test_a_worse_model_is_stored_but_not_activated(metrics, reason, trained, tmp
 
 
 def test_the_first_model_is_served_however_it_scores(ddcf, sample_files, monkeypatch):
-    monkeypatch.setattr(job, "train_model", lambda *_: worsened(planted()[1], validation=validation(500)))
+    monkeypatch.setattr(
+        pipeline, "train_model", lambda *_: worsened(planted()[1], validation=validation(500))
+    )
     assert "now the active model" in ddcf.run("train", sample_files[0])
 
 
 def test_data_that_holds_one_intent_can_be_retrained(ddcf, sample_files, monkeypatch):
     for name in ("first", "second"):
         model = worsened(planted()[1], channels_in_use=1.2).described(id=name)
-        monkeypatch.setattr(job, "train_model", lambda *_, model=model: model)
+        monkeypatch.setattr(pipeline, "train_model", lambda *_, model=model: model)
         assert "now the active model" in ddcf.run("train", sample_files[0])
 
 

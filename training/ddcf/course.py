@@ -1,21 +1,21 @@
 """One training of the networks on a dataset, from their seeds to their tables."""
 
 import hashlib
-import secrets
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ddcf_core.arrays import Mask
 from ddcf_core.model.tables import Lineage, Manifest, Model, Scoring
 from ddcf_core.records.histories import LATEST_HALF_LIFE, Histories
+from training.completion import birth
 from training.config import Config
 from training.dataset import Dataset
 from training.ddcf import cluster, matching
 from training.ddcf.checkpoint import Checkpoint
-from training.ddcf.export import export, with_likeness
+from training.ddcf.derived import with_likeness
+from training.ddcf.export import export
 from training.ddcf.fit import Epoch, Trainer
 from training.ddcf.networks import Networks
 from training.ddcf.seeding import seeds_for
@@ -87,12 +87,6 @@ def _manifest(dataset: Dataset, config: Config, channels: int) -> Manifest:
     )
     lineage = Lineage(keys=matching.new_keys(channels))
     return Manifest(scoring=scoring, lineage=lineage, settings=config.model_dump(), **birth(dataset))
-
-
-def birth(dataset: Dataset) -> dict[str, Any]:
-    """The fields of a manifest that tell one model from another."""
-    now = datetime.now(UTC)
-    return {"id": f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", "created_at": now, "news": dataset.log.news}
 
 
 def _run_id(dataset: Dataset, config: Config, parent: Model | None) -> str:

@@ -4,15 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ddcf_core.arrays import Floats, Ints, unit
-from ddcf_core.model.encoders import infer_intents
+from ddcf_core.arrays import Floats
 from ddcf_core.model.tables import Encoder, Manifest, Model, Tables
 from ddcf_core.records.histories import Histories
 from ddcf_core.signals.preference import Preference
 from training.dataset import Dataset
 from training.ddcf import networks
-
-SHRINKAGE = 5  # An item with this many ratings counts as half as similar as its vectors say.
 
 
 @torch.no_grad()
@@ -37,37 +34,6 @@ def export(
     )
     return Model(manifest, dataset.user_ids, dataset.item_ids, tables, [Preference()]).with_scoring(
         carry=carry
-    )
-
-
-def with_likeness(model: Model, vectors: Floats) -> Model:
-    """√φ gives the Bhattacharyya similarity, and the vectors' cosine tells items of one channel apart."""
-    direction = unit(vectors - vectors.mean(axis=0))
-    likeness = np.hstack([np.sqrt(model.tables.phi / 3), direction * (2 / 3) ** 0.5])
-    return model.with_tables(likeness=likeness * trust_in(model.tables.counts)[:, None])
-
-
-def trust_in(counts: Floats) -> Floats:
-    """The length of each item's likeness."""
-    return counts / (counts + SHRINKAGE)
-
-
-def with_gamma(model: Model, histories: Histories) -> Model:
-    return model.with_tables(gamma=infer_intents(model, histories), fingerprints=histories.fingerprints())
-
-
-def renumbered(model: Model, order: Ints) -> Model:
-    """The same model, with its channel `order[k]` as channel k."""
-    tables = model.tables
-    intent = tables.intent._replace(
-        output=tables.intent.output.take(order, axis=1), output_bias=tables.intent.output_bias[order]
-    )
-    likeness = np.hstack([tables.likeness[:, order], tables.likeness[:, len(order) :]])
-    return model.with_tables(
-        likeness=likeness,
-        phi=tables.phi.take(order, axis=1),
-        beta=tables.beta.take(order, axis=1),
-        intent=intent,
     )
 
 

@@ -15,6 +15,7 @@ from training.config import Config
 from training.ddcf import cluster
 from training.ddcf.batches import Batcher, epoch_of
 from training.ddcf.checkpoint import Checkpoint
+from training.ddcf.devices import average_gradients, device
 from training.ddcf.networks import Networks
 from training.ddcf.objective import Stage, objective
 from training.ddcf.optimiser import Optimiser
@@ -47,8 +48,8 @@ class Trainer:
         _configure_torch()
         sizes = len(seeds.counts), int(seeds.counts.sum())
         self.schedule = config.sized(len(epoch_of(train, True)) if config.half_life else len(train), *sizes)
-        self.optimiser = Optimiser(Networks(seeds, config).to(cluster.device()), self.schedule.learning_rate)
-        self.batcher = Batcher(config, intent_floor, seeds.counts, cluster.device())
+        self.optimiser = Optimiser(Networks(seeds, config).to(device()), self.schedule.learning_rate)
+        self.batcher = Batcher(config, intent_floor, seeds.counts, device())
         self.curve: list[Epoch] = []
         self.best: dict[str, Any] = {}
 
@@ -144,7 +145,7 @@ class Trainer:
                 networks, self.batcher(histories.rows(share), own, stage.preferences), self.config, stage
             )
             loss.backward()
-            cluster.average_gradients(networks)
+            average_gradients(networks)
             self.optimiser.step(decay)
             losses.append(loss.detach())
         self.optimiser.sweep(decay)

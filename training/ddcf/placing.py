@@ -6,7 +6,7 @@ import scipy.sparse
 from ddcf_core.arrays import Floats, Ints, Mask, unit
 from ddcf_core.model.tables import Tables, phi_in_likeness
 from training.dataset import Dataset
-from training.ddcf.export import trust_in
+from training.ddcf.derived import trust_in
 
 MOST_TEACHERS = 20_000
 DOUBT = 2  # So many takers' company counts half.
