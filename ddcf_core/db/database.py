@@ -16,10 +16,11 @@ from sqlalchemy.exc import DBAPIError
 
 from ddcf_core.errors import DDCFError
 from ddcf_core.records.clock import MICROSECONDS as MICROSECONDS
+from ddcf_core.records.times import DAY
 
 LOCK_WAIT = 60  # Seconds that a live write waits for its turn; the last step of an import may take long.
 BUSY = "Another process, such as an import, is writing. Try again when it is done."
-DAY = 86_400 * MICROSECONDS
+STORED_DAY = DAY * MICROSECONDS
 UNDATED = 2**62  # Stands for "no time" until a rating is stored, and outranks every real time.
 
 Columns = Sequence[Sequence[Any]]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, packed, unpacked
+from ddcf_core.db.database import MICROSECONDS, STORED_DAY, Queries, Session, packed, unpacked
 from ddcf_core.db.news import RATED_AT, listen
 from ddcf_core.db.users import SUMS, THEIR_RATINGS
 from ddcf_core.records.events import GUEST, RATING, Log, order_keys
@@ -23,11 +23,11 @@ OF_USER, OF_GUESTS = "user_id = users.id", "user_id = '' AND item_id = items.id"
 RECENT = "item_id, quantity, happened_at, kind, order_id"
 OLD = "item_id, quantity, last, kind, days, first"
 OLD_OF_USER = f"""(
-    SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS} FROM events
+    SELECT item_id, kind, count(DISTINCT happened_at / {STORED_DAY}) AS days, {SUMS} FROM events
     WHERE {OF_USER} AND happened_at < :since GROUP BY item_id, kind) AS old"""
 OLD_OF_GUESTS = f"""(
     SELECT item_id, kind, count(*) AS days, {SUMS} FROM events
-    WHERE {OF_GUESTS} AND happened_at < :since GROUP BY item_id, kind, happened_at / {DAY}) AS old"""
+    WHERE {OF_GUESTS} AND happened_at < :since GROUP BY item_id, kind, happened_at / {STORED_DAY}) AS old"""
 RECENT_QUERIES = [
     f"SELECT id, {packed(RECENT, f'events WHERE {OF_USER} AND happened_at >= :since')} FROM users",
     f"SELECT '', {packed(RECENT, f'events WHERE {OF_GUESTS} AND happened_at >= :since')} FROM items",

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 import numpy as np
 import orjson
 
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, Session, now
+from ddcf_core.db.database import MICROSECONDS, STORED_DAY, Queries, Session, now
 from ddcf_core.records.events import News
 
 MARKS_PER_ROW = 20_000
 ROWS_PER_READ = 64
 EVENT_KEY = "user_id, item_id, interest, happened_at, kind, order_id, event_id"
 # A time in the far future, which an earlier release let in, counts as none.
-RATED_AT = f"CASE WHEN rated_at > :now + {DAY} THEN 0 ELSE rated_at END"
+RATED_AT = f"CASE WHEN rated_at > :now + {STORED_DAY} THEN 0 ELSE rated_at END"
 LATEST_INTEREST = """(
     SELECT max(happened_at) FROM events
     WHERE user_id = arriving.user_id AND item_id = arriving.item_id AND interest = 1)"""

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from ddcf_core.db.arrivals import forgotten_times, register
-from ddcf_core.db.database import DAY, MICROSECONDS, UNDATED, Queries, Session
+from ddcf_core.db.database import MICROSECONDS, STORED_DAY, UNDATED, Queries, Session
 from ddcf_core.db.news import moving, rating_marks
 from ddcf_core.db.tables import ratings
 from ddcf_core.ratings import Rating, standing
 
 RATING_SHAPE = {"user_id": "text", "item_id": "text", "rating": "float8", "rated_at": "int8"}
-FAR_AHEAD = f"ratings.rated_at > :now + {DAY}"  # An earlier release let such times in.
+FAR_AHEAD = f"ratings.rated_at > :now + {STORED_DAY}"  # An earlier release let such times in.
 
 Round = dict[tuple[str, str], tuple[float, int, int]]  # A pair's value and time, and the write's number.
 

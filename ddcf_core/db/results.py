@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple, Self
 
-from ddcf_core.db.database import DAY, Queries, Session, now
+from ddcf_core.db.database import STORED_DAY, Queries, Session, now
 from ddcf_core.db.experiments import enter, running
 from ddcf_core.db.news import RATED_AT
 from ddcf_core.records.events import RATING
@@ -24,8 +24,9 @@ ADD_TRAFFIC = """
     INSERT INTO traffic VALUES (:day, :what, :total)
     ON CONFLICT (day, what) DO UPDATE SET total = traffic.total + excluded.total"""
 RATINGS_BY_DAY = f"""
-    SELECT ({RATED_AT}) / {DAY}, '{RATING}', count(*) FROM ratings WHERE rating IS NOT NULL {{}} GROUP BY 1"""
-EVENTS_BY_DAY = f"SELECT happened_at / {DAY}, kind, count(*) FROM events WHERE TRUE {{}} GROUP BY 1, 2"
+    SELECT ({RATED_AT}) / {STORED_DAY}, '{RATING}', count(*)
+    FROM ratings WHERE rating IS NOT NULL {{}} GROUP BY 1"""
+EVENTS_BY_DAY = f"SELECT happened_at / {STORED_DAY}, kind, count(*) FROM events WHERE TRUE {{}} GROUP BY 1, 2"
 SORTED_AT_A_TIME = 20_000  # rows
 TOTAL = "CAST(sum(total) AS bigint)"
 
@@ -62,7 +63,7 @@ class Stock(NamedTuple):
 
 
 def today() -> int:
-    return now() // DAY
+    return now() // STORED_DAY
 
 
 def credit(session: Session, events: Collection[tuple[str, str]]) -> None:

@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import func, insert, select, update
 
 from ddcf_core.db.arrivals import LONG_HISTORY, items_between
-from ddcf_core.db.database import DAY, MICROSECONDS, Queries, as_json, new_revision, packed
+from ddcf_core.db.database import MICROSECONDS, STORED_DAY, Queries, as_json, new_revision, packed
 from ddcf_core.db.tables import events, ratings, users
 from ddcf_core.ratings import History, Packed
 
@@ -25,7 +25,7 @@ SUMMED_ABOVE = 5_000  # Rows. The database sums events slowly, but then memory d
 def _users(only: str = "", order: str = "") -> str:
     """The columns of a User, with the rows that meet a further condition."""
     events = f"events WHERE user_id = users.id {only}"
-    summed = f"""(SELECT item_id, kind, count(DISTINCT happened_at / {DAY}) AS days, {SUMS}
+    summed = f"""(SELECT item_id, kind, count(DISTINCT happened_at / {STORED_DAY}) AS days, {SUMS}
         FROM {events} GROUP BY item_id, kind) AS summed"""
     return f"""SELECT users.id, revision, CAST(mix AS text), size,
         {packed("item_id, rating, rated_at", f"{THEIR_RATINGS} {only}", order)},

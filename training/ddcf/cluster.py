@@ -14,22 +14,20 @@ T = TypeVar("T")
 # For the first process, which imports, waits for the home's lock and fits the blends alone.
 LONGEST_WAIT = timedelta(days=1)
 
-
-def _launched() -> bool:
-    return "TORCHELASTIC_RUN_ID" in os.environ
+_place = {"rank": 0, "size": 1}  # Until this process has joined the others.
 
 
 def rank() -> int:
-    return int(os.environ["RANK"]) if _launched() else 0
+    return _place["rank"]
 
 
 def size() -> int:
-    return int(os.environ["WORLD_SIZE"]) if _launched() else 1
+    return _place["size"]
 
 
 @contextmanager
 def joined() -> Iterator[None]:
-    if not _launched():
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
         yield
         return
     import torch
@@ -40,9 +38,11 @@ def joined() -> Iterator[None]:
     if torch.cuda.is_available():
         torch.cuda.set_device(device())
     distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo", timeout=LONGEST_WAIT)
+    _place.update(rank=distributed.get_rank(), size=distributed.get_world_size())
     try:
         yield
     finally:
+        _place.update(rank=0, size=1)
         distributed.destroy_process_group()
 
 
