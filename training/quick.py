@@ -39,7 +39,7 @@ def refresh_model(
     origin = metrics.get("quick", {}).get("since", previous.id)
     metrics = {name: each for name, each in metrics.items() if name != "gate"}
     metrics |= {"changed_intents": {}, "quick": {"since": origin, "placed": int(np.count_nonzero(~known))}}
-    model = Model(previous.manifest, dataset.user_ids, dataset.item_ids, tables, previous.signals[:1])
+    model = Model(previous.manifest, dataset.user_ids, dataset.item_ids, tables, previous.signals)
     lineage = previous.manifest.lineage.model_copy(update={"parent": previous.id})
     model = model.described(lineage=lineage, metrics=metrics, checksums={}, **birth(dataset))
     model = model.with_scoring(clock=dataset.clock, mean_strength=dataset.mean_strength)

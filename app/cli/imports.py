@@ -61,11 +61,13 @@ def file_arguments(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_files(paths: tuple[Path, ...], items: tuple[Path, ...], **arguments: Any) -> None:
+        columns = {role: flag for role in COLUMNS if (flag := arguments.pop(f"{role}_column"))}
+        how = {name: arguments.pop(name) for name in ("kind", "encoding", "time_format", "skip_bad_rows")}
+        if not (paths or items):
+            return command(**arguments, files=None)
         from training.files import Files, ReadOptions
 
-        columns = {role: flag for role in COLUMNS if (flag := arguments.pop(f"{role}_column"))}
-        options = ReadOptions(columns, *(arguments.pop(name) for name in ReadOptions._fields[1:]))
-        command(**arguments, files=Files(paths, items, options) if paths or items else None)
+        return command(**arguments, files=Files(paths, items, ReadOptions(columns, **how)))
 
     for parameter in reversed(PARAMETERS):
         parameter(with_files)

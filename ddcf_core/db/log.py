@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ddcf_core.db.database import MICROSECONDS, STORED_DAY, Queries, Session, packed, unpacked
-from ddcf_core.db.news import RATED_AT, listen
+from ddcf_core.db.news import LAST_IMPORT, RATED_AT, listen
 from ddcf_core.db.users import SUMS, THEIR_RATINGS
 from ddcf_core.records.events import GUEST, RATING, Log, order_keys
 
@@ -88,7 +88,7 @@ class LogQueries(Queries):
         """The same stored data gives the same arrays, in either database. News is written from now on."""
         if not self._db.fetch("SELECT news FROM state")[0][0]:
             with self._db.writing(patient=True) as session:
-                listen(session)
+                listen(session, session.value(f"SELECT {LAST_IMPORT}"))  # So that it does not pass for news.
         rows = Rows()
         with self._db.snapshot() as session:
             news = session.value("SELECT news FROM state")

@@ -20,6 +20,7 @@ RATED_AT = f"CASE WHEN rated_at > :now + {STORED_DAY} THEN 0 ELSE rated_at END"
 LATEST_INTEREST = """(
     SELECT max(happened_at) FROM events
     WHERE user_id = arriving.user_id AND item_id = arriving.item_id AND interest = 1)"""
+LAST_IMPORT = "(SELECT coalesce(max(number), 1) FROM undoable)"  # Its number is a time, as revisions are.
 
 Mark = tuple[str, int, float | None, int]  # And how many such were set or, if negative, removed.
 
@@ -91,7 +92,7 @@ def tell(session: Session, marks: Sequence[Mark]) -> None:
         )
 
 
-def listen(session: Session, heard: int = 0) -> None:
+def listen(session: Session, heard: int) -> None:
     """Have news written from now on, under revisions above the one that has been heard."""
     session.run("UPDATE state SET news = {greatest}(news, :heard)", heard=max(heard, 1))
 

@@ -5,13 +5,15 @@ from typing import Literal, NamedTuple
 from sqlalchemy import delete, insert, select
 
 from ddcf_core.db.database import Queries
+from ddcf_core.db.news import LAST_IMPORT
 from ddcf_core.db.tables import runs
 
 Outcome = Literal["activated", "stored", "held back", "nothing new", "failed"]
 SUCCESSES = ("activated", "stored", "nothing new")
 # Dislikes, returns and impressions make no news, but they add to a user's size.
-CONTENTS = """
-    SELECT {greatest}(news, 1), catalogue, (SELECT count(*) FROM users), (SELECT sum(size) FROM users)
+CONTENTS = f"""
+    SELECT CASE news WHEN 0 THEN {LAST_IMPORT} ELSE news END, catalogue,
+        (SELECT count(*) FROM users), (SELECT sum(size) FROM users)
     FROM state"""
 
 

@@ -212,3 +212,12 @@ def test_an_item_row_that_only_gains_attributes_undoes_no_live_edit(store):
     store.delete_item("b")
     assert store.import_data(items=[row._replace(attributes={"price": 3}) for row in rows]).items == 1
     assert (store.item("a"), store.item("b")) == (Item("a", "Alien (1979)", attributes={"price": 3}), None)
+
+
+def test_only_imports_after_a_trainings_read_are_new_to_it(store):
+    store.import_data([batch(("u", "a", 4))])
+    contents, heard = store.contents(), store.load_log().news
+    assert (store.import_samples(heard, 1), store.contents()) == ([], contents)
+    store.import_data([batch(("v", "a", 4))])
+    assert [pairs for _, pairs in store.import_samples(heard, 1)] == [[("v", "a")]]
+    assert store.contents() != contents

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import scipy.optimize
-import scipy.special
+import scipy  # Its parts load at first use, which a quick training never comes to.
 
 from ddcf_core.arrays import Floats
 from ddcf_core.model.tables import Blend, Model

@@ -4,7 +4,7 @@ import secrets
 from typing import NamedTuple
 
 import numpy as np
-import scipy.optimize
+import scipy
 
 from ddcf_core.arrays import Floats, Ints, unit
 from ddcf_core.model.tables import Lineage, Model

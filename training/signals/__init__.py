@@ -1,5 +1,6 @@
 """What each signal learns: the module of its name has a `learn`, which gives None where it does not apply."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from ddcf_core.model.tables import Model
 from ddcf_core.records.histories import Histories
 from ddcf_core.signals import SIGNALS
+from ddcf_core.signals.base import Signal
 from training.config import Config
 from training.dataset import Dataset
 
@@ -21,6 +23,7 @@ class Lesson(NamedTuple):
     histories: Histories  # the part of it that is not held out
     config: Config
     rng: np.random.Generator
+    earlier: Sequence[Signal] = ()  # In a quick training, which keeps what these have tuned.
 
     @property
     def links(self) -> int:
@@ -30,9 +33,9 @@ class Lesson(NamedTuple):
 
 
 def with_signals(model: Model, dataset: Dataset, histories: Histories, config: Config) -> Model:
-    """The networks' model, with every other signal that applies."""
-    model = replace(model, outside_ids=dataset.outside_ids)
-    lesson = Lesson(model, dataset, histories, config, np.random.default_rng(config.seed))
-    others = SIGNALS[len(model.signals) :]
-    learned = (import_module(f"{__name__}.{kind.name}").learn(lesson) for kind in others)
-    return replace(model, signals=[*model.signals, *filter(None, learned)])
+    """The model with every signal that applies. All but the networks' own are learned anew."""
+    own, *earlier = model.signals
+    model = replace(model, outside_ids=dataset.outside_ids, signals=[own])
+    lesson = Lesson(model, dataset, histories, config, np.random.default_rng(config.seed), earlier)
+    learned = (import_module(f"{__name__}.{kind.name}").learn(lesson) for kind in SIGNALS[1:])
+    return replace(model, signals=[own, *filter(None, learned)])

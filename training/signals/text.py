@@ -34,10 +34,10 @@ def learn(lesson: Lesson) -> Text | None:
     if not len(bags.words):
         return None
     course = _Course(lesson, bags, meanings_of(wordings, text_model))
-    reader, closeness = course.reader(course.described), course.best_closeness()
+    reader, tuned = course.reader(course.described), [s.mix for s in lesson.earlier if isinstance(s, Text)]
     text = Text(
         **vars(reader),
-        mix=np.array([1, closeness], np.float32) / (1 + closeness / CLOSENESSES[0]) * 2,
+        mix=tuned[0] if tuned else _mix(course.best_closeness()),
         network=text_model.network if text_model else NO_FILE,
         tokenizer=text_model.tokenizer if text_model else NO_FILE,
         checksums=np.zeros(0, np.uint32),
@@ -47,6 +47,10 @@ def learn(lesson: Lesson) -> Text | None:
     latest = model.outside_ids[-MOST_READ:]
     placed = enumerate(latest, model.size - len(latest))
     return text.met(model, model.size, {at: catalogue[item] for at, item in placed if item in catalogue})
+
+
+def _mix(closeness: float) -> Floats:
+    return np.array([1, closeness], np.float32) / (1 + closeness / CLOSENESSES[0]) * 2
 
 
 class _Course:
