@@ -92,4 +92,6 @@ def trained(tmp_path_factory, sample_files):
             first = Deployment(tmp_path_factory.mktemp("training") / "home")
             first.run("train", sample_files[0], "--items", sample_files[1])
             shutil.move(first.home, shared)
-    return Deployment(shared).copy(tmp_path_factory.mktemp("trained") / "home")
+    deployment = Deployment(shared).copy(tmp_path_factory.mktemp("trained") / "home")
+    deployment.serve = lambda *_, **__: pytest.fail("Serving stores counts, so serve a copy.")
+    return deployment

@@ -11,7 +11,7 @@ Work = Callable[[], Coroutine[Any, Any, None]]
 
 
 class Chore:
-    """It does not keep its work, whose owner would then be a cycle, and outlive its last use."""
+    """Each call names the work. Kept here, it would form a cycle that holds a replaced model in memory."""
 
     def __init__(self) -> None:
         self._began = 0.0

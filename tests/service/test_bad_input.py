@@ -89,7 +89,7 @@ def test_parameters_of_probes_and_cache_busters_are_passed_over(http):
 
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads Linux's /proc")
-def test_bodies_of_junk_cost_little_memory_and_get_a_short_error(trained):
+def test_bodies_of_junk_cost_little_memory_and_get_a_short_error(trained, tmp_path):
     def peak_megabytes():
         return (
             int(Path(f"/proc/{service.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
@@ -106,7 +106,7 @@ def test_bodies_of_junk_cost_little_memory_and_get_a_short_error(trained):
         ("/ratings", json.dumps({"k" * 9_000_000: 0}), 422),
         ("/users/1/intent-mix", f'{{"weights": {keys(140_000)}}}', 422),
     ]
-    with trained.serve() as service:
+    with trained.copy(tmp_path / "home").serve() as service:
         before = peak_megabytes()
         for path, body, status in bodies:
             assert len(problem(service.http.post(path, content=body, headers=JSON), status)) < 300

@@ -15,8 +15,8 @@ def recommender(trained):
         yield recommender
 
 
-def test_python_gets_what_the_service_gives(trained, recommender):
-    with trained.serve() as service:
+def test_python_gets_what_the_service_gives(trained, recommender, tmp_path):
+    with trained.copy(tmp_path / "home").serve() as service:
         get, post = service.http.get, service.http.post
         pairs = [
             (get("/users/1/recommendations?n=3&explain=true"), Ask("1", n=3, explain=True)),

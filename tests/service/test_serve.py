@@ -39,12 +39,12 @@ def test_a_taken_port_is_named(ddcf, server):
     assert "--port" in result.output
 
 
-def test_workers_do_not_outlive_a_killed_parent(trained):
+def test_workers_do_not_outlive_a_killed_parent(trained, tmp_path):
     def port_is_free():
         with suppress(OSError), socket.create_server(("127.0.0.1", service.port)):
             return True
 
-    with trained.serve("--workers", 2) as service:
+    with trained.copy(tmp_path / "home").serve("--workers", 2) as service:
         try:
             eventually(lambda: service.log.read_text().count("Model loaded") == 2)
             service.process.kill()

@@ -137,9 +137,9 @@ def test_a_hidden_items_title_leaves_the_intents_names(trained, tmp_path):
     assert [{"Title" in name for name in stage} for stage in names] == [{True}, {False}]
 
 
-def test_slow_lists_past_the_limit_are_refused_and_leave_quick_ones_alone(trained):
+def test_slow_lists_past_the_limit_are_refused_and_leave_quick_ones_alone(trained, tmp_path):
     async def flood():
-        async with aclosing(Service(trained.settings)) as service:
+        async with aclosing(Service(trained.copy(tmp_path / "home").settings)) as service:
             release = threading.Event()
             service.threads.for_long_lists.submit(release.wait, 30)
             long = Ask("1", n=1, offset=500)
