@@ -52,6 +52,8 @@ class Follower:
             self.experiment = await self._threads.look_up(self._store.running_experiment)
         if self._testing and self.serving != self._model_of(state.active_model):
             self.recommender = self._listener = None
+        if patient:  # The caller has just found the model's folder whole.
+            self._retry_at = 0.0
         if self._to_load(state.active_model):
             await self._swap.join(self._follow_model, patient or not (self.recommender or self._testing))
         if self.recommender and self.recommender.catalogue.revision != state.catalogue:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.pages import address, button, listed, percents, skip_ahead, slider, titles
+from tests.explorer.pages import address, button, listed, skip_ahead, slider, titles
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,7 @@ def test_a_mix_of_intents_that_have_gone_is_neither_saved_nor_taken_from_a_link(
     _, service, old, new = retrained
     activate(service, old)
     page = visit(service, address("user", "3"))
+    page.wait_for_load_state("networkidle")
     button(page, "+ Western").click()
     slider(page, "Western").fill("100")
     expect(page.locator(".results .chip")).to_have_text(["Western"] * 10)
@@ -63,7 +64,8 @@ def test_a_list_from_a_new_model_brings_its_names_along(visit, retrained):
     _, service, old, new = retrained
     activate(service, new)
     page = visit(service, address("user", "4"))
-    expect(percents(page).first).to_be_visible()
+    expect(listed(page)).to_have_count(10)
+    page.wait_for_load_state("networkidle")  # Or a reply to the page's first requests would bring the news.
     activate(service, old)
     with page.expect_request("**/intents?n=1"):
         page.get_by_label("Diversity").select_option("1")
@@ -98,3 +100,5 @@ def test_models_show_their_figures_follow_the_service_and_can_be_rolled_back(vis
         expect(page.locator(".versions li", has_text="being served")).to_contain_text(old["id"])
     finally:
         away.rename(folder)
+    activate(service, new)
+    assert service.http.get("/readyz").json()["model"] == new["id"]
